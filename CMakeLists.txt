@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(drpc VERSION 0.1.0 LANGUAGES C CXX)
+
+option(DRPC_TESTS "Build the tests and the examples" OFF)
+option(DRPC_BENCHMARKS "Build the benchmark programs" OFF)
+option(DRPC_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+add_subdirectory(trident)
+
+if(DRPC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

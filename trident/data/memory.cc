@@ -1,0 +1,127 @@
+#include "trident/memory.h"
+
+#include <sys/mman.h>
+
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "trident/column.h"
+#include "trident/data/content.h"
+#include "trident/error.h"
+
+namespace trident {
+namespace {
+
+// From this size on, memory is mapped in huge pages: one fault and one TLB entry for 2 MiB, growth without a copy, and
+// all of it back with the system when the run ends.
+constexpr size_t kHugePage = size_t{2} << 20;
+
+size_t WholePages(size_t bytes) { return (bytes + kHugePage - 1) & ~(kHugePage - 1); }
+
+char* MapAligned(size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  const size_t lead = WholePages(std::bit_cast<size_t>(mapped)) - std::bit_cast<size_t>(mapped);
+  char* start = static_cast<char*>(mapped) + lead;
+  if (lead != 0) munmap(mapped, lead);
+  munmap(start + bytes, kHugePage - lead);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
+
+void Free(void* memory, size_t bytes) {
+  if (bytes < kHugePage) {
+    std::free(memory);
+  } else {
+    munmap(memory, WholePages(bytes));
+  }
+}
+
+void* Grow(void* memory, size_t old_bytes, size_t new_bytes) {
+  if (new_bytes < kHugePage) return std::realloc(memory, new_bytes);
+  const size_t pages = WholePages(new_bytes);
+  if (old_bytes >= kHugePage && WholePages(old_bytes) == pages) return memory;
+  char* grown = MapAligned(pages);
+  if (grown == nullptr || memory == nullptr) return grown;
+  if (old_bytes < kHugePage) {
+    std::memcpy(grown, memory, old_bytes);
+    std::free(memory);
+  } else if (mremap(memory, WholePages(old_bytes), pages, MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
+    munmap(grown, pages);
+    return nullptr;
+  }
+  return grown;
+}
+
+}  // namespace
+
+void Budget::Charge(size_t bytes) {
+  if (parent_ != nullptr) parent_->Charge(bytes);
+  if (used_.fetch_add(bytes, std::memory_order_relaxed) + bytes > limit_) {
+    Refund(bytes);
+    throw Error(absl::StatusCode::kResourceExhausted,
+                "the call needs more than its memory limit of " + std::to_string(limit_) + " bytes");
+  }
+}
+
+void Budget::Refund(size_t bytes) {
+  used_.fetch_sub(bytes, std::memory_order_relaxed);
+  if (parent_ != nullptr) parent_->Refund(bytes);
+}
+
+void Budget::Attach(Budget& parent) {
+  parent.Charge(used());
+  parent_ = &parent;
+}
+
+void Budget::Detach() {
+  if (parent_ != nullptr) std::exchange(parent_, nullptr)->Refund(used());
+}
+
+void* Budget::Reallocate(void* memory, size_t old_bytes, size_t new_bytes) {
+  if (new_bytes == 0) {
+    Free(memory, old_bytes);
+    Refund(old_bytes);
+    return nullptr;
+  }
+  Charge(new_bytes - old_bytes);
+  void* grown = Grow(memory, old_bytes, new_bytes);
+  if (grown == nullptr) {
+    Refund(new_bytes - old_bytes);
+    throw Error(absl::StatusCode::kResourceExhausted, "the system is out of memory");
+  }
+  return grown;
+}
+
+char* Arena::AllocateAligned(size_t bytes) {
+  char* start = Allocate(bytes + alignof(ValueView) - 1);
+  return start + (-std::bit_cast<size_t>(start) & (alignof(ValueView) - 1));
+}
+
+ValueView Arena::CopyDeep(ValueView value) { return CopyContent(value, AllocateAligned(ContentBytes(value))); }
+
+void Arena::AddBlock(size_t bytes) {
+  const size_t usual = blocks_.empty() ? 1024 : std::min(2 * blocks_.back().bytes, 2 * kHugePage);
+  const size_t size = std::max(usual, bytes + 1 + kTextPadding);
+  blocks_.reserve(blocks_.size() + 1);
+  next_ = static_cast<char*>(blocks_.budget().Reallocate(nullptr, 0, size));
+  end_ = next_ + size - kTextPadding;
+  blocks_.push_back({next_, size});
+}
+
+void Arena::FreeBlocks(size_t keep) {
+  for (; blocks_.size() > keep; blocks_.resize(blocks_.size() - 1)) {
+    blocks_.budget().Reallocate(blocks_.back().memory, blocks_.back().bytes, 0);
+  }
+}
+
+void Arena::Rewind() {
+  std::swap(blocks_[0], blocks_.back());
+  FreeBlocks(1);
+  next_ = blocks_[0].memory;
+  used_ = 0;
+}
+
+}  // namespace trident

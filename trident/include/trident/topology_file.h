@@ -1,0 +1,42 @@
+// Reads topology files. Link drpc::topology_file.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "trident/topology.h"
+
+namespace trident {
+
+inline constexpr size_t kMaxTopologyFileBytes = size_t{16} << 20;
+
+struct TopologyFileOptions {
+  // What errors call the file.
+  std::string path = "topology.yaml";
+  // Overrides of the file's `arguments`, as from --set. A name that the file neither declares nor uses is refused.
+  std::map<std::string, std::string> arguments;
+  // Answers ${env:NAME}. Without it no variable is set. The values are kept out of errors and explanations.
+  std::function<std::optional<std::string>(const std::string& name)> environment;
+};
+
+struct TopologyFile {
+  // The file's `name`, or else the stem of its path.
+  std::string name;
+  // The paths under `files`, as written.
+  std::vector<std::string> files;
+  Topology topology;
+};
+
+// Errors, from here and from compiling the topology, are INVALID_ARGUMENT and start with PATH:LINE.
+absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const TopologyFileOptions& options);
+
+// Reads `options.path`, with the process's own environment unless `options` has one.
+absl::StatusOr<TopologyFile> ReadTopologyFile(TopologyFileOptions options);
+
+}  // namespace trident
