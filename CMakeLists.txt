@@ -14,3 +14,7 @@ if(DRPC_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(DRPC_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

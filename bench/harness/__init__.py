@@ -1,0 +1,1 @@
+"""Measures drpc beside its peers. Started by bench/run."""

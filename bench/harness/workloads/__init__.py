@@ -1,0 +1,17 @@
+"""Every workload, in the order of the report. A workload's docstring is its line in --help."""
+
+from collections.abc import Callable, Iterator
+
+from harness.bench import Bench
+from harness.results import Comparison
+from harness.workloads import lambdas, large_calls, small_calls, start_up
+
+WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
+    "throughput": small_calls.throughput,
+    "latency": small_calls.latency,
+    "in-process": small_calls.in_process,
+    "large-text": large_calls.large_text,
+    "other-texts": large_calls.other_texts,
+    "lambdas": lambdas.beside_built_ins,
+    "start-up": start_up.start_and_idle,
+}
