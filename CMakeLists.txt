@@ -7,8 +7,12 @@ option(DRPC_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Grpc.cmake)
 
 add_subdirectory(trident)
+add_subdirectory(protos)
+add_subdirectory(client)
+add_subdirectory(drpc-server)
 
 if(DRPC_TESTS)
   enable_testing()

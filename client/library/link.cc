@@ -1,0 +1,136 @@
+#include "client/library/link.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <utility>
+
+namespace drpc {
+namespace {
+
+std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  wire::Tune([&](const char* name, int value) { arguments.SetInt(name, value); });
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // gRPC would send even a call to this machine through $http_proxy.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel("dns:///" + address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+}  // namespace
+
+gpr_timespec ToTimespec(trident::Deadline deadline) {
+  if (deadline == trident::kNoDeadline) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
+  const std::chrono::nanoseconds left = deadline - trident::Clock::now();
+  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_nanos(left.count(), GPR_TIMESPAN));
+}
+
+class Link::LoneCall {
+ public:
+  LoneCall(Link& link, uint64_t id, const grpc::ByteBuffer& request, trident::Deadline deadline)
+      : link_(link), id_(id) {
+    context_.set_deadline(gpr_convert_clock_type(ToTimespec(deadline), GPR_CLOCK_REALTIME));
+    rpc_ = link.stub_.PrepareUnaryCall(&context_, "/drpc.v1.Drpc/Execute", request, &link.queue_);
+    rpc_->StartCall();
+    rpc_->Finish(&message_, &status_, finished_.tag());
+  }
+
+  void Cancel() { context_.TryCancel(); }
+
+ private:
+  void OnFinished(bool /*ok*/) {
+    wire::Response response;
+    if (status_.ok() && !(message_.Valid() && wire::Reader(message_).Read(response))) {
+      status_ = {grpc::INTERNAL, "the server's reply is malformed"};
+    }
+    if (!status_.ok()) {
+      response = {.payload = status_.error_message(),
+                  .code = wire::FromGrpc(status_).code(),
+                  .send_elsewhere = context_.GetServerTrailingMetadata().contains(wire::kSendElsewhere)};
+    }
+    response.id = id_;
+    Link& link = link_;
+    link.alone_.erase(response.id);
+    link.listener_.OnResponse(link, std::move(response));
+  }
+
+  Link& link_;
+  uint64_t id_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::GenericClientAsyncResponseReader> rpc_;
+  grpc::ByteBuffer message_;
+  grpc::Status status_;
+  wire::EventOf<LoneCall> finished_{this, &LoneCall::OnFinished};
+};
+
+Link::Link(std::string address, grpc::CompletionQueue& queue, Listener& listener)
+    : address_(std::move(address)),
+      queue_(queue),
+      listener_(listener),
+      stub_(Connect(address_)),
+      stream_(stub_.PrepareCall(&context_, "/drpc.v1.Drpc/ExecuteStream", &queue)) {
+  stream_->StartCall(started_.tag());
+}
+
+Link::~Link() = default;
+
+void Link::OnStarted(bool ok) {
+  if (!ok) return End();
+  stream_->ReadInitialMetadata(headers_.tag());
+}
+
+void Link::OnHeaders(bool ok) {
+  if (!ok) return End();
+  opened_ = context_.GetServerInitialMetadata().contains(wire::kServing);
+  stream_->Read(&replies_, read_.tag());
+}
+
+void Link::OnRead(bool ok) {
+  if (!ok) return End();
+  grpc::ByteBuffer replies;
+  replies.Swap(&replies_);
+  stream_->Read(&replies_, read_.tag());
+
+  wire::Reader reader(replies);
+  while (true) {
+    wire::Response response;
+    const wire::Reader::Item item = reader.Next(response);
+    if (item == wire::Reader::Item::kMalformed) context_.TryCancel();
+    if (item != wire::Reader::Item::kEntry) return;
+    listener_.OnResponse(*this, std::move(response));
+  }
+}
+
+void Link::SendBatch() {
+  writing_ = true;
+  stream_->Write(batch_.Take(), written_.tag());
+}
+
+// A failed write needs no handling, as the read fails too.
+void Link::OnWritten(bool /*ok*/) { writing_ = false; }
+
+void Link::End() {
+  ending_ = true;
+  stream_->Finish(&status_, finished_.tag());
+}
+
+void Link::OnFinished(bool /*ok*/) {
+  ended_ = true;
+  listener_.OnEnded(*this, wire::FromGrpc(status_));
+}
+
+void Link::SendAlone(uint64_t id, const grpc::ByteBuffer& request, trident::Deadline deadline) {
+  alone_.emplace(id, std::make_unique<LoneCall>(*this, id, request, deadline));
+}
+
+void Link::CancelAlone(uint64_t id) {
+  if (const auto found = alone_.find(id); found != alone_.end()) found->second->Cancel();
+}
+
+void Link::Abort() {
+  context_.TryCancel();
+  for (auto& entry : alone_) entry.second->Cancel();
+}
+
+}  // namespace drpc

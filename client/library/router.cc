@@ -1,0 +1,168 @@
+#include "client/library/router.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace drpc {
+namespace {
+
+// A call of this size travels alone, and a batch is closed once it has reached it.
+constexpr size_t kBatchBytes = size_t{64} << 10;
+
+uint64_t MicrosecondsUntil(trident::Deadline deadline) {
+  if (deadline == trident::kNoDeadline) return 0;
+  return std::max<int64_t>(std::chrono::ceil<std::chrono::microseconds>(deadline - trident::Clock::now()).count(), 1);
+}
+
+}  // namespace
+
+void ClientCall::Finish(absl::StatusOr<trident::Reply>&& result) {
+  if (done) return done(std::move(result));
+  if (!result.ok()) return text_done(std::move(result).status());
+  text_done(std::move(result->text));
+}
+
+void Router::Add(ClientCall&& call) {
+  const size_t bytes = call.function.size() + call.call.args.size();
+  if (bytes > wire::kMaxPayloadBytes) {
+    return call.Finish(absl::ResourceExhaustedError("the argument is over the limit of a gRPC message, 2000 MiB"));
+  }
+  next_expiry_ = std::min(next_expiry_, call.call.deadline);
+  unassigned_.push_back(call.id);
+  Outstanding& added = calls_[call.id];
+  static_cast<ClientCall&>(added) = std::move(call);
+  if (bytes < kBatchBytes) return;
+  wire::Writer writer;
+  writer.Write(added.function, {std::move(added.call.args), added.call.bytes, added.call.typed_rows});
+  added.alone = writer.Take();
+}
+
+void Router::Cancel(uint64_t id, const absl::Status& why) {
+  const auto found = calls_.find(id);
+  if (found == calls_.end()) return;
+  if (const Outstanding& call = found->second; call.sent && call.alone.Valid()) {
+    call.route->CancelAlone(id);
+  } else if (call.sent) {
+    call.route->batch().AddCancel(id);
+  }
+  Finish(found, why);
+}
+
+trident::Deadline Router::Advance() {
+  if (next_expiry_ != trident::kNoDeadline && next_expiry_ <= trident::Clock::now()) Expire();
+  const trident::Deadline retry = unassigned_.empty() ? trident::kNoDeadline : Assign();
+  for (Route& route : servers_.routes()) {
+    if (route.open() && !route.writing()) Send(route);
+  }
+  servers_.Sweep();
+  return std::min(retry, next_expiry_);
+}
+
+trident::Deadline Router::Assign() {
+  if (const absl::Status failure = servers_.TakeFailure(); !failure.ok() && !wait_for_server_) {
+    for (const uint64_t id : std::exchange(unassigned_, {})) Cancel(id, failure);
+    return trident::kNoDeadline;
+  }
+  const trident::Deadline retry = servers_.Connect();
+  for (const uint64_t id : unassigned_) {
+    Route* route = servers_.Pick();
+    if (route == nullptr) return retry;
+    const auto found = calls_.find(id);
+    if (found == calls_.end()) continue;
+    Outstanding& call = found->second;
+    call.route = route;
+    ++route->outstanding;
+    call.sent = call.alone.Valid();
+    if (call.sent) {
+      route->SendAlone(id, call.alone, call.call.deadline);
+    } else {
+      route->unsent.push_back(id);
+    }
+  }
+  unassigned_.clear();
+  return trident::kNoDeadline;
+}
+
+void Router::Send(Route& route) {
+  for (; !route.unsent.empty() && route.batch().size() < kBatchBytes; route.unsent.pop_front()) {
+    const auto found = calls_.find(route.unsent.front());
+    if (found == calls_.end()) continue;
+    Outstanding& call = found->second;
+    call.sent = true;
+    route.batch().Add(call.function, call.call, call.id, MicrosecondsUntil(call.call.deadline));
+  }
+  if (route.batch().size() > 0) route.SendBatch();
+}
+
+template <typename Predicate>
+std::vector<uint64_t> Router::IdsWhere(Predicate predicate) const {
+  std::vector<uint64_t> ids;
+  for (const auto& [id, call] : calls_) {
+    if (predicate(call)) ids.push_back(id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+void Router::Expire() {
+  const trident::Deadline now = trident::Clock::now();
+  for (const uint64_t id : IdsWhere([&](const Outstanding& call) { return call.call.deadline <= now; })) {
+    const bool connected = calls_.at(id).route != nullptr;
+    Cancel(id, absl::DeadlineExceededError(connected ? "the deadline passed"
+                                                     : "the deadline passed before a server was reached"));
+  }
+  std::erase_if(unassigned_, [this](uint64_t id) { return !calls_.contains(id); });
+  next_expiry_ = trident::kNoDeadline;
+  for (const auto& entry : calls_) next_expiry_ = std::min(next_expiry_, entry.second.call.deadline);
+  // One pass over all calls serves in place of a timer each; spacing the passes keeps their share of time small.
+  next_expiry_ = std::max(next_expiry_, now + 10 * (trident::Clock::now() - now));
+}
+
+void Router::OnResponse(Link& link, wire::Response&& response) {
+  const auto found = calls_.find(response.id);
+  if (found == calls_.end() || found->second.route != &link) return;
+  if (!response.send_elsewhere) return Finish(found, wire::ToResult(std::move(response)));
+  servers_.Retire(link, absl::OkStatus());
+  Unassign(found->second);
+}
+
+void Router::OnEnded(Link& link, const absl::Status& status) {
+  servers_.Retire(link, status);
+  const absl::Status lost = absl::UnavailableError("the connection to " + link.address() + " was lost (" +
+                                                   std::string(status.message()) + "); the call may have run");
+  for (const uint64_t id : IdsWhere([&](const Outstanding& call) { return call.route == &link; })) {
+    const auto found = calls_.find(id);
+    if (found->second.alone.Valid()) continue;
+    if (found->second.sent && !status.ok()) {
+      Finish(found, lost);
+    } else {
+      Unassign(found->second);
+    }
+  }
+}
+
+void Router::Unassign(Outstanding& call) {
+  --std::exchange(call.route, nullptr)->outstanding;
+  call.sent = false;
+  unassigned_.push_back(call.id);
+}
+
+void Router::Finish(Calls::iterator call, absl::StatusOr<trident::Reply>&& result) {
+  if (call->second.route != nullptr) --call->second.route->outstanding;
+  call->second.Finish(std::move(result));
+  calls_.erase(call);
+}
+
+bool Router::idle() {
+  return calls_.empty() && std::ranges::none_of(servers_.routes(), [](Route& route) {
+           return route.open() && (route.writing() || route.batch().size() > 0);
+         });
+}
+
+void Router::Close(const absl::Status& why) {
+  for (const uint64_t id : IdsWhere([](const Outstanding&) { return true; })) Finish(calls_.find(id), why);
+  unassigned_.clear();
+  for (Route& route : servers_.routes()) route.Abort();
+}
+
+}  // namespace drpc

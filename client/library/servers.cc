@@ -1,0 +1,77 @@
+#include "client/library/servers.h"
+
+#include <algorithm>
+
+namespace drpc {
+namespace {
+
+// How soon a server that failed is tried again: while calls have nowhere else to go, and while they have.
+constexpr std::chrono::milliseconds kRetry(50);
+constexpr std::chrono::milliseconds kProbe(500);
+
+}  // namespace
+
+Servers::Servers(const std::vector<std::string>& addresses, grpc::CompletionQueue& queue, Link::Listener& listener)
+    : queue_(queue), listener_(listener) {
+  for (const std::string& address : addresses) servers_.push_back({.address = address});
+}
+
+trident::Deadline Servers::Connect() {
+  const bool serving = std::ranges::any_of(servers_, IsOpen);
+  trident::Deadline next = trident::kNoDeadline;
+  for (Server& server : servers_) {
+    if (serving) server.failed_this_round = false;
+    if (server.route != nullptr) continue;
+    const trident::Deadline due = server.failed_at + (serving ? kProbe : kRetry);
+    if (due <= trident::Clock::now()) {
+      server.route = &routes_.emplace_back(server.address, queue_, listener_);
+    } else if (!serving) {
+      next = std::min(next, due);
+    }
+  }
+  return next;
+}
+
+Route* Servers::Pick() {
+  Route* best = nullptr;
+  // Starting after the last choice spreads a lone caller's calls too.
+  for (size_t left = servers_.size(), i = last_picked_; left > 0; --left) {
+    if (++i == servers_.size()) i = 0;
+    if (!IsOpen(servers_[i]) || (best != nullptr && best->outstanding <= servers_[i].route->outstanding)) continue;
+    best = servers_[i].route;
+    last_picked_ = i;
+  }
+  return best;
+}
+
+absl::Status Servers::TakeFailure() {
+  if (std::ranges::any_of(servers_, IsOpen) || !std::ranges::all_of(servers_, &Server::failed_this_round)) {
+    return absl::OkStatus();
+  }
+  std::string message;
+  for (Server& server : servers_) {
+    server.failed_this_round = false;
+    message += (message.empty() ? "cannot reach " : "; nor ") + server.address + ": " + server.failure;
+  }
+  return absl::UnavailableError(message);
+}
+
+void Servers::Retire(const Link& link, const absl::Status& why) {
+  for (Server& server : servers_) {
+    if (server.route != &link) continue;
+    server.route = nullptr;
+    if (link.opened()) continue;
+    server.failed_this_round = true;
+    server.failed_at = trident::Clock::now();
+    // gRPC's own text ends with the cause, after some words on the addresses that it tried.
+    const std::string text(why.message());
+    const size_t cause = text.rfind(": ");
+    server.failure = text.empty() ? "it is not a DRPC server" : text.substr(cause == std::string::npos ? 0 : cause + 2);
+  }
+}
+
+void Servers::Sweep() {
+  routes_.remove_if([](const Route& route) { return route.spent(); });
+}
+
+}  // namespace drpc

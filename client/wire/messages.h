@@ -1,0 +1,113 @@
+// The messages of drpc.proto, straight to and from gRPC's buffers. Unlike the generated classes, this copies a large
+// argument once when reading and never when writing, makes no object for each entry of a batch, and leaves invalid
+// UTF-8 for the gateway to refuse by name.
+#pragma once
+
+#include <google/protobuf/io/coded_stream.h>
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/proto_buffer_reader.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "trident/call.h"
+
+namespace drpc::wire {
+
+// The header, sent at once, by which a server says that a new stream will be served.
+inline constexpr const char* kServing = "drpc-serving";
+// The trailer that is to Execute what StreamReply.send_elsewhere is to a stream.
+inline constexpr const char* kSendElsewhere = "drpc-send-elsewhere";
+
+// The most that Protobuf can frame, less room for the rest of a message.
+inline constexpr size_t kMaxPayloadBytes = size_t{2000} << 20;
+
+// Longer timeouts are cut to this, so that no deadline overflows the clock.
+inline constexpr std::chrono::seconds kLongestTimeout = std::chrono::years(100);
+
+// An ExecuteRequest or a StreamCall.
+struct Request {
+  std::string function;
+  trident::Call call;
+  uint64_t id = 0;
+  uint64_t timeout_us = 0;
+  // The size of a field that was too long to keep, or 0.
+  size_t skipped_bytes = 0;
+};
+
+// An ExecuteResponse or a StreamReply.
+struct Response {
+  // The numbers are those of the fields.
+  enum class Kind : uint8_t { kText = 1, kBytes = 2, kRows = 3, kError = 7 };
+
+  Kind kind = Kind::kText;
+  std::string payload;
+  absl::StatusCode code = absl::StatusCode::kOk;
+  uint64_t id = 0;
+  bool send_elsewhere = false;
+};
+
+absl::StatusOr<trident::Reply> ToResult(Response&& response);
+
+// Reads one message, which must be valid and outlive the reader.
+class Reader {
+ public:
+  enum class Item : uint8_t { kEnd, kEntry, kCancel, kMalformed };
+
+  explicit Reader(grpc::ByteBuffer& message, size_t max_args_bytes = kMaxPayloadBytes);
+
+  // The whole message. False if it is malformed.
+  bool Read(Request& request);
+  bool Read(Response& response);
+
+  // The next entry of a batch, into one that is new. kCancel sets only the id.
+  Item Next(Request& request);
+  Item Next(Response& response);
+
+ private:
+  template <typename Entry>
+  Item ReadEntry(Entry& entry);
+  bool ReadSize(int& size);
+  bool ReadBytes(std::string& bytes, size_t& skipped, size_t limit, size_t padding);
+  bool ReadFlag(bool& flag);
+  bool Skip(uint32_t tag);
+  bool AtLimit() const { return input_.BytesUntilLimit() == 0; }
+
+  grpc::ProtoBufferReader slices_;
+  google::protobuf::io::CodedInputStream input_;
+  size_t max_args_bytes_;
+  // Where the packed list of ids that is being read ends.
+  int cancels_end_ = 0;
+};
+
+// Builds one message after another.
+class Writer {
+ public:
+  // The whole message. A large payload is moved from.
+  void Write(std::string_view function, trident::Call&& call);
+  void Write(Response&& response);
+
+  // An entry of a batch.
+  void Add(std::string_view function, const trident::Call& call, uint64_t id, uint64_t timeout_us);
+  void Add(Response&& response);
+  void AddCancel(uint64_t id);
+
+  size_t size() const { return sealed_bytes_ + tail_.size(); }
+  grpc::ByteBuffer Take();
+
+ private:
+  void Append(std::string&& payload);
+  void SealTail();
+
+  std::vector<grpc::Slice> sealed_;
+  size_t sealed_bytes_ = 0;
+  std::string tail_;
+};
+
+}  // namespace drpc::wire

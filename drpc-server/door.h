@@ -1,0 +1,29 @@
+// A port on which calls come in.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace drpc {
+
+// A door only translates between its protocol and the gateway. It is destroyed once the gateway has drained: it then
+// delivers the last answers, waiting a bounded time for slow readers, and closes.
+class Door {
+ public:
+  virtual ~Door() = default;
+
+  // As in the ready line, such as "grpc".
+  virtual std::string_view protocol() const = 0;
+  // HOST:PORT, with the port that was bound.
+  virtual std::string address() const = 0;
+
+  // The server has begun to shut down.
+  virtual void AnnounceShutdown() {}
+};
+
+inline std::string JoinHostPort(const std::string& host, int port) {
+  const bool bare_ipv6 = host.find(':') != std::string::npos && !host.starts_with('[');
+  return (bare_ipv6 ? '[' + host + ']' : host) + ':' + std::to_string(port);
+}
+
+}  // namespace drpc

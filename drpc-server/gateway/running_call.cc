@@ -1,0 +1,64 @@
+#include "drpc-server/gateway/running_call.h"
+
+#include "drpc-server/gateway/failure.h"
+#include "trident/text.h"
+
+namespace drpc {
+namespace {
+
+void MakePresentable(absl::StatusOr<trident::Reply>& result, size_t max_reply_bytes) {
+  if (!result.ok()) {
+    result = Presentable(result.status());
+  } else if (result->text.size() > max_reply_bytes) {
+    result = OverLimit("the reply", result->text.size(), max_reply_bytes, "max-reply-bytes");
+  } else if (!result->bytes) {
+    result->bytes = !trident::IsUtf8(result->text);
+  }
+}
+
+}  // namespace
+
+absl::Status DeadlinePassed() { return Fail(Failure::kDeadlinePassed, "the deadline passed"); }
+
+trident::Cancel RunningCall::Start(std::shared_ptr<RunningCall> self, Function& function, trident::Call&& call) {
+  const trident::Deadline deadline = call.deadline;
+  trident::Cancel stop_work = function.Start(
+      std::move(call), [self](absl::StatusOr<trident::Reply>&& result) { self->Finish(std::move(result)); });
+  if (self->finished_.load(std::memory_order_acquire)) return nullptr;
+  {
+    const std::lock_guard lock(self->mutex_);
+    if (self->finished_) return nullptr;
+    self->stop_work_ = std::move(stop_work);
+    self->timer_ = self->engine_.At(deadline, [self] { self->Abort(DeadlinePassed()); });
+  }
+  // Weak, so that a caller who keeps this does not keep an old version alive.
+  return [weak = std::weak_ptr(self)](const absl::Status& why) {
+    if (const std::shared_ptr<RunningCall> running = weak.lock()) running->Abort(why);
+  };
+}
+
+void RunningCall::Finish(absl::StatusOr<trident::Reply>&& result) {
+  std::unique_lock lock(mutex_);
+  finished_.store(true, std::memory_order_release);
+  trident::Done done = std::exchange(done_, nullptr);
+  const trident::Cancel stop_work = std::exchange(stop_work_, nullptr);
+  lock.unlock();
+
+  if (timer_) engine_.Forget(*timer_);
+  MakePresentable(result, engine_.options().max_reply_bytes);
+  // Before the answer, so that a caller who then calls again finds the place free.
+  admission_.Leave(bytes_);
+  if (done) done(std::move(result));
+}
+
+void RunningCall::Abort(const absl::Status& why) {
+  std::unique_lock lock(mutex_);
+  trident::Done done = std::exchange(done_, nullptr);
+  trident::Cancel stop_work = std::exchange(stop_work_, nullptr);
+  lock.unlock();
+
+  if (stop_work) stop_work(why);
+  if (done) done(why);
+}
+
+}  // namespace drpc

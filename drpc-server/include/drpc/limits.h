@@ -1,0 +1,18 @@
+// What a server lets calls use. The limits on a call's reply and memory are in trident::EngineOptions.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace drpc {
+
+struct Limits {
+  size_t max_args_bytes = size_t{64} << 20;
+  // The calls that are waiting or running, and the sum of their arguments. One more is refused as "queue full".
+  size_t max_queued_calls = 65'536;
+  size_t max_queued_bytes = size_t{1} << 30;
+  // For a call that brings no deadline.
+  std::chrono::nanoseconds default_timeout = std::chrono::seconds(600);
+};
+
+}  // namespace drpc
