@@ -1,18 +1,93 @@
+find_package(hwy REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(simdjson REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+# The C build of Lua would skip destructors when a script fails.
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
 
 drpc_library(
   trident
+  api/compile.cc
+  api/compiled.cc
+  api/services.cc
+  api/stream.cc
+  api/topology.cc
   data/content.cc
+  data/hash.cc
   data/json_reader.cc
   data/json_writer.cc
+  data/key_table.cc
+  data/keys.cc
   data/memory.cc
+  data/output.cc
+  data/rows.cc
+  data/table.cc
   data/value.cc
   execution/engine.cc
+  execution/lane.cc
   execution/pool.cc
+  execution/run.cc
+  execution/run_pool.cc
+  execution/run_schedule.cc
   execution/timers.cc
+  functions/collections.cc
+  functions/constant.cc
+  functions/conversions.cc
+  functions/counting.cc
+  functions/explode.cc
+  functions/extremes.cc
+  functions/filters.cc
+  functions/json.cc
+  functions/pattern.cc
+  functions/percentile.cc
+  functions/separators.cc
+  functions/split.cc
+  functions/text.cc
+  operators/aggregate.cc
+  operators/async.cc
+  operators/buffer.cc
+  operators/call.cc
+  operators/collect.cc
+  operators/each.cc
+  operators/groups.cc
+  operators/input.cc
+  operators/join.cc
+  operators/merge.cc
+  operators/multi_reduce.cc
+  operators/ordering.cc
+  operators/peek.cc
+  operators/persistent_aggregate.cc
+  operators/reply.cc
+  operators/sort.cc
+  operators/state_clear.cc
+  operators/state_put.cc
+  operators/state_read.cc
+  operators/state_update.cc
+  operators/state_write.cc
+  operators/static_state.cc
+  plan/binding.cc
+  plan/explain.cc
+  plan/fuse.cc
+  plan/graph.cc
+  state/catalog.cc
+  state/layer.cc
+  state/locks.cc
+  state/store.cc
+  state/transaction.cc
+  text/log.cc
+  text/message.cc
   text/text.cc)
 target_include_directories(drpc_trident PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(
   drpc_trident
   PUBLIC absl::any_invocable absl::status absl::statusor Threads::Threads
-  PRIVATE absl::strings absl::time simdjson::simdjson)
+  PRIVATE absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy hwy::hwy_contrib ICU::uc PkgConfig::RE2
+          simdjson::simdjson spdlog::spdlog)
+
+drpc_library(lua lua/compile.cc lua/interpreter.cc lua/patterns.cc lua/steps.cc lua/values.cc)
+target_link_libraries(drpc_lua PUBLIC drpc::trident PRIVATE PkgConfig::LUA PkgConfig::RE2)
+
+drpc_library(topology_file topology_file/arguments.cc topology_file/document.cc topology_file/functions.cc
+             topology_file/settings.cc topology_file/steps.cc topology_file/topology_file.cc)
+target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::lua yaml-cpp)

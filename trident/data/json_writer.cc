@@ -62,19 +62,19 @@ class Writer {
 
 }  // namespace
 
-void WriteJsonRows(const Chunk& rows, std::span<const std::string> names, size_t limit, Buffer<char>& out) {
+void WriteJsonRows(const Chunk& rows, const std::vector<std::string>* names, size_t limit, Buffer<char>& out) {
   Writer writer(out);
   for (size_t row = 0; row < rows.rows && out.size() <= limit; ++row) {
-    out.push_back(names.empty() ? '[' : '{');
+    out.push_back(names == nullptr ? '[' : '{');
     for (size_t field = 0; field < rows.columns.size(); ++field) {
       if (field != 0) out.push_back(',');
-      if (!names.empty()) {
-        writer.Write(names[field]);
+      if (names != nullptr) {
+        writer.Write((*names)[field]);
         out.push_back(':');
       }
       writer.Write(rows[field][row]);
     }
-    out.push_back(names.empty() ? ']' : '}');
+    out.push_back(names == nullptr ? ']' : '}');
     out.push_back(',');
   }
 }

@@ -1,4 +1,4 @@
-#include "trident/memory.h"
+#include "trident/internal/memory.h"
 
 #include <sys/mman.h>
 
@@ -57,13 +57,17 @@ void* Grow(void* memory, size_t old_bytes, size_t new_bytes) {
 
 }  // namespace
 
-void Budget::Charge(size_t bytes) {
-  if (parent_ != nullptr) parent_->Charge(bytes);
-  if (used_.fetch_add(bytes, std::memory_order_relaxed) + bytes > limit_) {
-    Refund(bytes);
-    throw Error(absl::StatusCode::kResourceExhausted,
-                "the call needs more than its memory limit of " + std::to_string(limit_) + " bytes");
-  }
+bool Budget::TryCharge(size_t bytes) {
+  if (bytes > limit_ || (parent_ != nullptr && !parent_->TryCharge(bytes))) return false;
+  if (used_.fetch_add(bytes, std::memory_order_relaxed) + bytes <= limit_) return true;
+  Refund(bytes);
+  return false;
+}
+
+void Budget::ThrowExhausted() const {
+  if (parent_ != nullptr) parent_->ThrowExhausted();
+  throw Error(absl::StatusCode::kResourceExhausted,
+              "the call needs more than its memory limit of " + std::to_string(limit_) + " bytes");
 }
 
 void Budget::Refund(size_t bytes) {

@@ -63,15 +63,14 @@ ValueView ValueView::Find(std::string_view key) const {
   return {};
 }
 
-bool operator==(ValueView a, ValueView b) {
-  if (a.type() != b.type()) return false;
+bool ValueView::SameContent(ValueView a, ValueView b) {
   if (a.has_text()) return a.text() == b.text();
   if (a.type() == Type::kList) return std::ranges::equal(a.items(), b.items());
   if (a.type() == Type::kMap) return SortedEntries(a) == SortedEntries(b);
   return Compare(a, b) == 0;
 }
 
-int Compare(ValueView a, ValueView b) {
+int CompareAny(ValueView a, ValueView b) {
   if (const int order = Sign(Rank(a.type()), Rank(b.type())); order != 0) return order;
   if (a.is_number()) return CompareNumbers(a, b);
   if (a.has_text()) return Sign(a.text().compare(b.text()), 0);

@@ -15,7 +15,7 @@ EngineOptions Completed(EngineOptions options) {
     cpu_set_t cores;
     options.threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   }
-  for (size_t* size : {&options.user_threads, &options.chunk_rows, &options.morsel_rows, &options.morsel_bytes}) {
+  for (size_t* size : {&options.user_threads, &options.chunk_rows, &options.morsel_rows}) {
     *size = std::max<size_t>(*size, 1);
   }
   return options;

@@ -42,6 +42,10 @@ std::string Quote(std::string_view text) {
   return '"' + escaped + (size < text.size() ? "...\"" : "\"");
 }
 
+std::string ToText(ValueView value) {
+  return value.type() == Type::kString ? std::string(value.text()) : ToJson(value);
+}
+
 std::string Suggest(std::string_view name, std::span<const std::string> known) {
   if (name.size() > kLongestQuoted) return "";
   const std::string* nearest = nullptr;

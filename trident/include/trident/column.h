@@ -60,6 +60,9 @@ struct Chunk {
   bool lasting = false;
 
   const Column& operator[](size_t field) const { return columns[field]; }
+  Chunk Fields(size_t first, size_t count = std::dynamic_extent) const {
+    return {columns.subspan(first, count), rows, lasting};
+  }
 };
 
 // One row of a chunk, valid during the call that it is handed to.

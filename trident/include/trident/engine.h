@@ -26,7 +26,6 @@ struct EngineOptions {
   // No result depends on these, which tests vary to show it.
   size_t chunk_rows = 2048;
   size_t morsel_rows = 16'384;
-  size_t morsel_bytes = size_t{128} << 10;
   bool collide_hashes = false;
 };
 

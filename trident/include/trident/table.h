@@ -12,6 +12,7 @@
 
 namespace trident {
 
+// A call's `args` has the type kString, and keeps it when the caller sent bytes; each value has its own type too.
 struct Field {
   std::string name;
   Type type = Type::kAny;

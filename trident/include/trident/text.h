@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "trident/value.h"
 
 namespace trident {
 
@@ -14,6 +15,9 @@ bool IsUtf8(std::string_view text);
 
 // `text` in double quotes for a message: escaped, valid UTF-8, and cut short if it is long.
 std::string Quote(std::string_view text);
+
+// A string as it is, and any other value as JSON.
+std::string ToText(ValueView value);
 
 // `; did you mean "word"?` for the nearest of `known`, or nothing if none is near. Quick for a name of any length.
 std::string Suggest(std::string_view name, std::span<const std::string> known);

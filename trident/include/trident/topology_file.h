@@ -14,7 +14,7 @@
 
 namespace trident {
 
-inline constexpr size_t kMaxTopologyFileBytes = size_t{16} << 20;
+inline constexpr size_t kMaxTopologyFileBytes = size_t{8} << 20;
 
 struct TopologyFileOptions {
   // What errors call the file.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -68,9 +69,13 @@ class ValueView {
   ValueView Find(std::string_view key) const;
 
   // Equal in type and value, as keys are: 1 differs from 1.0, and null equals null.
-  friend bool operator==(ValueView a, ValueView b);
+  friend bool operator==(ValueView a, ValueView b) {
+    return a.head_ == b.head_ && (a.type() <= Type::kInt ? a.body_ == b.body_ : SameContent(a, b));
+  }
 
  private:
+  static bool SameContent(ValueView a, ValueView b);
+
   constexpr ValueView(Type type, size_t size, uint64_t body)
       : head_(size << 8 | static_cast<uint64_t>(type)), body_(body) {}
 
@@ -99,9 +104,19 @@ class Value : public ValueView {
 
 using Row = std::vector<Value>;
 
+int CompareAny(ValueView a, ValueView b);
+
 // Negative, zero or positive. Numbers order by value, with NaN greatest, and strings by code point. Different kinds
 // order as bool, number, string, bytes, list, map, null.
-int Compare(ValueView a, ValueView b);
+inline int Compare(ValueView a, ValueView b) {
+  const auto sign = [](auto x, auto y) { return static_cast<int>(x > y) - static_cast<int>(x < y); };
+  if (a.type() == Type::kInt && b.type() == Type::kInt) return sign(a.as_int(), b.as_int());
+  if (a.type() == Type::kDouble && b.type() == Type::kDouble && !std::isunordered(a.as_double(), b.as_double())) {
+    return sign(a.as_double(), b.as_double());
+  }
+  if (a.type() == Type::kString && b.type() == Type::kString) return sign(a.text().compare(b.text()), 0);
+  return CompareAny(a, b);
+}
 
 // Compact JSON. Bytes become base64 text; NaN and the infinities become null.
 std::string ToJson(ValueView value);

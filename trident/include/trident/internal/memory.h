@@ -1,10 +1,11 @@
-// Memory that is charged to a run. Users' functions reach it only through the adapters in function.h.
+// Memory that is charged to a run.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <span>
 #include <string_view>
@@ -21,7 +22,11 @@ class Budget {
   explicit Budget(size_t limit = std::numeric_limits<size_t>::max()) : limit_(limit) {}
 
   // Throws Error, and charges nothing, if that would pass the limit.
-  void Charge(size_t bytes);
+  void Charge(size_t bytes) {
+    if (!TryCharge(bytes)) ThrowExhausted();
+  }
+  bool TryCharge(size_t bytes);
+  [[noreturn]] void ThrowExhausted() const;
   void Refund(size_t bytes);
   size_t used() const { return used_.load(std::memory_order_relaxed); }
 
@@ -112,6 +117,31 @@ class Buffer {
   size_t size_ = 0;
   size_t capacity_ = 0;
 };
+
+// Charges a standard container to a budget.
+template <typename T>
+struct BudgetAllocator {
+  using value_type = T;
+
+  explicit BudgetAllocator(Budget& charged) : budget(&charged) {}
+  template <typename U>
+  BudgetAllocator(const BudgetAllocator<U>& other) : budget(other.budget) {}
+
+  T* allocate(size_t count) { return static_cast<T*>(budget->Reallocate(nullptr, 0, count * sizeof(T))); }
+  void deallocate(T* memory, size_t count) { budget->Reallocate(memory, count * sizeof(T), 0); }
+  bool operator==(const BudgetAllocator&) const = default;
+
+  Budget* budget;
+};
+
+// Copies a padded text to padded memory. A short one is copied as one vector, with whatever follows it.
+inline void CopyPadded(std::string_view text, char* to) {
+  if (text.size() <= 32) [[likely]] {
+    std::memmove(to, text.data(), 32);
+  } else {
+    std::memcpy(to, text.data(), text.size());
+  }
+}
 
 // Holds the content of values until it is cleared. Whatever it gives is followed by kTextPadding readable bytes.
 class Arena {

@@ -1,0 +1,68 @@
+// What the fluent API records. Topology::Compile replays it into graphs.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trident/plan/graph.h"
+#include "trident/topology.h"
+
+namespace trident {
+
+// Where in a file the next things that are added were written.
+struct Origin {
+  std::string place;
+  size_t step_number = 0;
+};
+
+// One function, stream or batch plan.
+struct Definition {
+  enum class Kind : uint8_t { kFunction, kStream, kBatch };
+  using Build = std::function<Flow(Graph&, std::span<const Flow>)>;
+
+  struct Step {
+    // As in topology files; empty for a source.
+    std::string kind;
+    std::string place;
+    size_t number;
+    std::vector<size_t> inputs;
+    Build build;
+  };
+
+  // Adds a step that takes these streams, which belong to the definition of the first.
+  static Stream Add(std::span<const Stream> inputs, std::string kind, Build build);
+  static Stream AddSource(const std::shared_ptr<Definition>& definition, Build build);
+
+  // `function "word-count"`.
+  std::string Title() const;
+
+  Kind kind;
+  std::string name;
+  std::string place;
+  std::shared_ptr<const Origin> origin;
+  std::vector<Step> steps;
+  size_t numbered = 0;
+
+  // For a stream.
+  Schema schema;
+  std::vector<std::vector<Row>> batches;
+};
+
+struct Blueprint {
+  std::shared_ptr<Origin> origin = std::make_shared<Origin>();
+  std::vector<std::shared_ptr<Definition>> definitions;
+  std::vector<std::string> states;
+  std::map<std::type_index, Services::Factory> services;
+  std::function<std::string(std::string_view)> redact;
+};
+
+// The name of a stream's one input.
+inline constexpr std::string_view kStreamInput = "rows";
+
+absl::StatusOr<std::shared_ptr<CompiledTopology>> CompileBlueprint(const Blueprint& blueprint, Engine& engine);
+
+}  // namespace trident

@@ -1,0 +1,93 @@
+#include "trident/topology.h"
+
+#include <algorithm>
+
+#include "trident/api/blueprint.h"
+#include "trident/operators/operators.h"
+#include "trident/text/message.h"
+
+namespace trident {
+namespace {
+
+std::shared_ptr<Definition> Define(Blueprint& blueprint, Definition::Kind kind, std::string name) {
+  return blueprint.definitions.emplace_back(
+      std::make_shared<Definition>(Definition{kind, std::move(name), blueprint.origin->place, blueprint.origin}));
+}
+
+}  // namespace
+
+Stream Definition::Add(std::span<const Stream> inputs, std::string kind, Build build) {
+  Definition& definition = *inputs[0].definition_;
+  const Origin& origin = *definition.origin;
+  Step step{std::move(kind), origin.place, origin.step_number != 0 ? origin.step_number : ++definition.numbered};
+  step.build = std::move(build);
+  for (const Stream& input : inputs) {
+    if (input.definition_.get() == &definition) {
+      step.inputs.push_back(input.step_);
+    } else {
+      step.build = [other = input.definition_->Title()](Graph& /*graph*/, std::span<const Flow> /*flows*/) -> Flow {
+        throw Error(Cat("a stream of ", other, " cannot be used here; a state can carry its rows over"));
+      };
+    }
+  }
+  definition.steps.push_back(std::move(step));
+  return {inputs[0].definition_, definition.steps.size() - 1};
+}
+
+Stream Definition::AddSource(const std::shared_ptr<Definition>& definition, Build build) {
+  definition->steps.push_back({"", definition->origin->place, 0, {}, std::move(build)});
+  return {definition, definition->steps.size() - 1};
+}
+
+std::string Definition::Title() const {
+  constexpr std::array<std::string_view, 3> kKinds = {"function", "stream", "batch"};
+  return Cat(kKinds[static_cast<size_t>(kind)], " ", Quote(name));
+}
+
+Stream Batch::Input(std::string name, Schema schema) const {
+  return Definition::AddSource(
+      definition_, [name = std::move(name), schema = std::move(schema)](Graph& graph, std::span<const Flow> /*flows*/) {
+        return AddInput(graph, name, schema);
+      });
+}
+
+Topology::Topology() : blueprint_(std::make_shared<Blueprint>()) {}
+
+Stream Topology::NewDrpcStream(std::string name) {
+  return Definition::AddSource(Define(*blueprint_, Definition::Kind::kFunction, std::move(name)),
+                               [](Graph& graph, std::span<const Flow> /*flows*/) { return AddArgs(graph); });
+}
+
+Stream Topology::NewFixedStream(std::string name, Fields fields, std::vector<std::vector<Row>> batches) {
+  const std::shared_ptr<Definition> definition = Define(*blueprint_, Definition::Kind::kStream, std::move(name));
+  for (std::string& field : fields) definition->schema.push_back({std::move(field)});
+  definition->batches = std::move(batches);
+  return Batch(definition).Input(std::string(kStreamInput), definition->schema);
+}
+
+Batch Topology::NewBatch(std::string name) {
+  return Batch(Define(*blueprint_, Definition::Kind::kBatch, std::move(name)));
+}
+
+State Topology::NewState(std::string name) {
+  if (std::ranges::count(blueprint_->states, name) == 0) blueprint_->states.push_back(name);
+  return {std::move(name)};
+}
+
+void Topology::AddService(std::type_index type, Services::Factory factory) {
+  blueprint_->services[type] = std::move(factory);
+}
+
+void Topology::SetOrigin(std::string place, size_t step_number) {
+  *blueprint_->origin = {std::move(place), step_number};
+}
+
+void Topology::SetRedaction(std::function<std::string(std::string_view)> redact) {
+  blueprint_->redact = std::move(redact);
+}
+
+absl::StatusOr<std::shared_ptr<CompiledTopology>> Topology::Compile(Engine& engine) const {
+  return CompileBlueprint(*blueprint_, engine);
+}
+
+}  // namespace trident

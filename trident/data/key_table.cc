@@ -1,0 +1,118 @@
+#include "trident/data/key_table.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "trident/data/rows.h"
+
+namespace trident {
+namespace {
+
+constexpr uint64_t kHashBits = ~uint64_t{0} << 32;
+
+// A table of up to this many slots is in cache. It is kept sparse, since a mispredicted probe is what costs there.
+constexpr size_t kCachedSlots = size_t{1} << 17;
+
+}  // namespace
+
+template <bool kPrefetch, typename Missing>
+[[gnu::always_inline]] inline void KeyTable::Probe(const Keys& keys, uint32_t* ids, Missing missing) const {
+  uint64_t* const slots = slots_.data();
+  const Key* const stored = keys_.data();
+  const uint64_t* const hashes = keys.hashes();
+  const uint64_t* const low = keys.low();
+  const uint64_t* const high = keys.high();
+  const size_t mask = slots_.size() - 1;
+  const size_t rows = keys.size();
+  const int shift = shift_;
+
+  // A look-up reads a slot, a key and perhaps a long text, each found through the one before. Fetching each some rows
+  // ahead overlaps the cache misses.
+  const auto likely_key = [&](size_t row) -> const Key* {
+    const size_t home = hashes[row] >> shift;
+    const uint64_t first = slots[home];
+    const uint64_t slot = ((first ^ hashes[row]) & kHashBits) == 0 ? first : slots[(home + 1) & mask];
+    return stored + (((slot ^ hashes[row]) & kHashBits) == 0 && slot != 0 ? IdOf(slot) : 0);
+  };
+  for (size_t row = 0; row < rows; ++row) {
+    const Key key{low[row], high[row]};
+    if (kPrefetch && row + 48 < rows) {
+      __builtin_prefetch(&slots[hashes[row + 48] >> shift]);
+      __builtin_prefetch(likely_key(row + 24));
+      if (key.is_long() && !keys_.empty()) __builtin_prefetch(likely_key(row + 8)->long_data());
+    }
+    const uint64_t hash = hashes[row] & kHashBits;
+    for (size_t i = hash >> shift;; i = (i + 1) & mask) {
+      const uint64_t slot = slots[i];
+      if (slot == 0) [[unlikely]] {
+        ids[row] = missing(row, slots[i], hash);
+        break;
+      }
+      if ((slot & kHashBits) != hash) continue;
+      const Key& other = stored[IdOf(slot)];
+      if (other.high != key.high) continue;
+      if (key.is_long() ? std::memcmp(other.long_data(), keys.texts()[row], key.long_size()) == 0
+                        : other.low == key.low) [[likely]] {
+        ids[row] = IdOf(slot);
+        break;
+      }
+    }
+  }
+}
+
+template <typename Missing>
+void KeyTable::Probe(const Keys& keys, uint32_t* ids, Missing missing) const {
+  if (slots_.size() > kCachedSlots) {
+    Probe<true>(keys, ids, missing);
+  } else {
+    Probe<false>(keys, ids, missing);
+  }
+}
+
+void KeyTable::Insert(const Keys& keys, uint32_t* ids, bool lasting) {
+  Reserve(size() + keys.size());
+  Probe(keys, ids, [&](size_t row, uint64_t& slot, uint64_t hash) -> uint32_t {
+    Key key{keys.low()[row], keys.high()[row]};
+    if (key.is_long()) {
+      const std::string_view text(keys.texts()[row], key.long_size());
+      key.low = std::bit_cast<uint64_t>((lasting ? text : texts_.CopyText(text)).data());
+    }
+    keys_.push_back(key);
+    slot = hash | keys_.size();
+    return keys_.size() - 1;
+  });
+}
+
+void KeyTable::Find(const Keys& keys, uint32_t* ids) const {
+  if (keys_.empty()) {
+    std::fill_n(ids, keys.size(), kNoRow);
+  } else {
+    Probe(keys, ids, [](size_t /*row*/, uint64_t /*slot*/, uint64_t /*hash*/) { return kNoRow; });
+  }
+}
+
+void KeyTable::Reserve(size_t keys) {
+  keys_.reserve(keys);
+  const size_t wanted = std::max({std::min(keys * 4, kCachedSlots), keys * 2, size_t{16}});
+  if (wanted <= slots_.size()) return;
+  CheckRowCount(keys);
+  Buffer<uint64_t> old(slots_.budget());
+  if (!keys_.empty()) old.swap(slots_);
+  slots_.resize(std::bit_ceil(wanted), 0);
+  shift_ = std::countl_zero(slots_.size()) + 1;
+  const size_t mask = slots_.size() - 1;
+  for (const uint64_t slot : old) {
+    if (slot == 0) continue;
+    size_t i = slot >> shift_;
+    while (slots_[i] != 0) i = (i + 1) & mask;
+    slots_[i] = slot;
+  }
+}
+
+void KeyTable::Clear() {
+  slots_.clear();
+  keys_.clear();
+  texts_.Clear();
+}
+
+}  // namespace trident

@@ -1,0 +1,254 @@
+// A run's life: its start, its moves between threads, and its end. run_schedule.cc has the work in between.
+#include "trident/execution/run.h"
+
+#include "trident/execution/run_pool.h"
+#include "trident/text/message.h"
+
+namespace trident {
+namespace {
+
+// A run that has grown past this gives its memory back rather than wait for another call.
+constexpr size_t kMostReusedBytes = size_t{512} << 10;
+
+absl::Status Expired() { return absl::DeadlineExceededError("the deadline passed"); }
+
+}  // namespace
+
+Budget& BudgetOf(Run& run) { return run.budget(); }
+
+Run::Run(RunPool& pool)
+    : pool_(pool),
+      program_(pool.program()),
+      engine_(pool.host().engine),
+      budget_(engine_.options().max_memory_bytes),
+      transaction_(pool.host().store, *this),
+      first_(*this, 0) {
+  std::vector<std::span<const Type>> in_types(program_.operators.size());
+  for (const Step& step : program_.steps) {
+    if (step.node.role == Role::kSink) in_types[step.node.slot] = step.in_types;
+  }
+  for (const OperatorFactory& make : program_.operators) {
+    operators_.push_back(make(*this, in_types[operators_.size()]));
+    sinks_.push_back(dynamic_cast<Sink*>(operators_.back().get()));
+    sources_.push_back(dynamic_cast<Source*>(operators_.back().get()));
+  }
+}
+
+Run::~Run() = default;
+
+Cancel Run::Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place place, const Tables* inputs,
+                  Tables* outputs) {
+  Run& run = *self;
+  Cancel cancel;
+  run.self_ = std::move(self);
+  ++run.batch_;
+  run.call_ = std::move(call);
+  run.done_ = std::move(done);
+  run.inputs_ = inputs;
+  run.outputs_ = outputs;
+  run.cancel_ = &cancel;
+
+  const Traits& traits = run.program_.traits;
+  // Calls that make calls could each spend an inline budget, and a commit may have layers to merge.
+  const bool needs_pool = traits.blocks || traits.state_writes != 0 || (traits.calls && run.call_.lineage != nullptr);
+  if (place == Place::kInline && needs_pool) {
+    run.Post(run.first_);
+  } else {
+    if (place == Place::kCaller && run.call_.deadline != kNoDeadline) run.Escape();
+    run.Drive(&run.first_, place);
+  }
+  return cancel;
+}
+
+Dispatcher& Run::dispatcher() const {
+  return call_.dispatcher != nullptr ? *call_.dispatcher : pool_.host().dispatcher;
+}
+
+const Table* Run::input(const std::string& name) const {
+  if (inputs_ == nullptr) return nullptr;
+  const auto found = inputs_->find(name);
+  return found == inputs_->end() ? nullptr : &found->second;
+}
+
+std::shared_ptr<const Lineage> Run::LineageOfCalls() {
+  auto lineage = std::make_shared<Lineage>(call_.lineage != nullptr ? *call_.lineage : Lineage());
+  ++lineage->depth;
+  if (transaction_.writing()) lineage->writing.push_back(&pool_.host().store);
+  if (lineage->tree == nullptr) {
+    const std::lock_guard lock(mutex_);
+    if (tree_ == nullptr) tree_ = std::make_shared<CallTree>(options().max_memory_bytes);
+    lineage->tree = tree_;
+  }
+  return lineage;
+}
+
+void Run::SetReply(std::string text, bool bytes) {
+  reply_.text = std::move(text);
+  reply_.bytes = bytes;
+}
+
+void Run::SetTable(std::string name, Schema schema, const Chunk& rows) {
+  tables_[std::move(name)] = Table(std::move(schema), {rows.columns.begin(), rows.columns.end()}, rows.rows, nullptr);
+}
+
+void Run::AddListener(StopListener& listener) {
+  const std::lock_guard lock(mutex_);
+  listeners_.push_back(&listener);
+  if (stopped()) listener.OnStop();
+}
+
+void Run::RemoveListener(StopListener& listener) {
+  const std::lock_guard lock(mutex_);
+  std::erase(listeners_, &listener);
+}
+
+Waker Run::WakerOf(Lane& lane) {
+  return [weak = weak_from_this(), &lane] {
+    if (const std::shared_ptr<Run> run = weak.lock(); run != nullptr && lane.Wake()) run->Post(lane);
+  };
+}
+
+void Run::Drive(Lane* lane, Place place) {
+  lane->Enter(place);
+  if (place != Place::kInline && call_.deadline != kNoDeadline && Clock::now() >= call_.deadline) {
+    Stop(generation_, Expired());
+  }
+  while (true) {
+    Halt halt = Halt::kEnded;
+    try {
+      halt = lane == &first_ ? Advance() : Help(*lane);
+    } catch (...) {
+      Stop(generation_, CurrentFailure(program_.steps[lane->at_].node.where));
+    }
+    if (halt == Halt::kYield) {
+      Post(*lane);
+      return;
+    }
+    if (halt == Halt::kWaiting) {
+      Escape();
+      if (lane->Park()) return;
+    } else if (halt == Halt::kFork) {
+      for (size_t other = phase_.lanes - 1; other > 0; --other) Post(*lanes_[other]);
+      lane = lanes_[0].get();
+      if (place == Place::kInline) {
+        Post(*lane);
+        return;
+      }
+      lane->Enter(place);
+    } else if (lane == &first_) {
+      Complete();
+      return;
+    } else {
+      // The last lane to leave a phase goes on with the schedule.
+      if (--phase_.lanes != 0) return;
+      lane = &first_;
+      lane->Enter(place);
+    }
+  }
+}
+
+void Run::Post(Lane& lane) {
+  Escape();
+  Engine::Task task = [this, &lane] { Drive(&lane, Place::kPool); };
+  if (program_.traits.blocks) {
+    engine_.Offload(std::move(task));
+  } else {
+    engine_.Compute(std::move(task));
+  }
+}
+
+void Run::Escape() {
+  if (cancel_ == nullptr) return;
+  topology_ = pool_.host().topology.lock();
+  const auto stop = [weak = weak_from_this(), generation = generation_](absl::Status why) {
+    if (const std::shared_ptr<Run> run = weak.lock()) run->Stop(generation, std::move(why));
+  };
+  *std::exchange(cancel_, nullptr) = stop;
+  if (call_.deadline != kNoDeadline) timer_ = engine_.At(call_.deadline, [stop] { stop(Expired()); });
+}
+
+void Run::Stop(uint64_t generation, absl::Status why) {
+  const std::lock_guard lock(mutex_);
+  if (generation != generation_ || stopped()) return;
+  error_ = why.ok() ? absl::CancelledError("the call was cancelled") : std::move(why);
+  stopped_ = true;
+  for (StopListener* listener : listeners_) listener->OnStop();
+  if (first_.Wake()) Post(first_);
+  for (const auto& lane : lanes_) {
+    if (lane->Wake()) Post(*lane);
+  }
+}
+
+void Run::Complete() {
+  if (cancel_ == nullptr) {
+    if (timer_) engine_.Forget(*std::exchange(timer_, std::nullopt));
+    // From here on no cancellation counts, so a call that commits is never reported as stopped.
+    const std::lock_guard lock(mutex_);
+    ++generation_;
+  }
+  Done done = std::move(done_);
+  done(Conclude());
+}
+
+// May destroy the run, and with it the topology.
+absl::StatusOr<Reply> Run::Conclude() {
+  if (program_.traits.uses_state) {
+    try {
+      if (!stopped()) transaction_.Commit();
+    } catch (...) {
+      error_ = CurrentFailure("committing state");
+    }
+    transaction_.Unlock();
+  }
+  if (!error_.ok()) {
+    absl::Status error = error_;
+    Retire(std::move(self_), false);
+    return error;
+  }
+  Reply reply = std::exchange(reply_, {});
+  if (tables_.empty()) {
+    Retire(std::move(self_), true);
+    return reply;
+  }
+  topology_ = pool_.host().topology.lock();
+  // Strings of the outputs may point into the inputs.
+  const std::shared_ptr<const void> owner(
+      this, [self = std::move(self_), inputs = inputs_ != nullptr ? *inputs_ : Tables()](const void*) mutable {
+        Retire(std::move(self), true);
+      });
+  for (const auto& [name, table] : std::exchange(tables_, {})) {
+    const std::span<const Column> columns = table.chunk().columns;
+    Table owned(table.schema(), {columns.begin(), columns.end()}, table.size(), owner);
+    if (outputs_ != nullptr) {
+      (*outputs_)[name] = std::move(owned);
+    } else {
+      reply.rows = std::move(owned);
+    }
+  }
+  return reply;
+}
+
+void Run::Retire(std::shared_ptr<Run> self, bool reuse) {
+  Run& run = *self;
+  const std::shared_ptr<const void> topology = std::move(run.topology_);
+  reuse = reuse && run.lanes_.empty() && run.budget_.used() <= kMostReusedBytes;
+  if (reuse) {
+    for (const auto& step : run.operators_) step->Reset();
+  } else {
+    // A late waker or cancellation may hold this object after the topology has gone, so all that uses that goes now.
+    run.first_.Dismantle();
+    for (const auto& lane : run.lanes_) lane->Dismantle();
+    run.operators_.clear();
+    run.work_ = {};
+  }
+  if (run.program_.traits.uses_state) run.transaction_.Reset();
+  run.budget_.Detach();
+  run.call_.lineage = nullptr;
+  run.tree_ = nullptr;
+  std::string().swap(run.call_.args);
+  run.entry_ = 0;
+  run.morsels_ = 0;
+  if (reuse) run.pool_.Give(std::move(self));
+}
+
+}  // namespace trident

@@ -1,0 +1,180 @@
+// Functions and filters, made from plain lambdas.
+//
+// A parameter is a bool, an integer, a double, std::string_view, std::string, Bytes, a std::vector of these, or a
+// Value or ValueView for anything; one Tuple takes the whole row. A null reaches only std::optional, Value and
+// ValueView: for any other parameter the function is not called, and the row gives null, no rows, or is dropped.
+// Views last until the function returns.
+//
+// One copy of a function object serves every thread, so its call operator is const. It may have the hooks
+// `void Prepare(Services&)`, run when the topology is compiled, and `void Cleanup()`, run after its last call.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "trident/error.h"
+#include "trident/internal/convert.h"
+#include "trident/internal/kernel.h"
+
+namespace trident {
+
+// The last parameter of a function that makes any number of rows. What is emitted is copied.
+template <typename... Ts>
+class Emitter {
+ public:
+  Emitter(Output& out, size_t origin, std::string_view source = {}) : out_(out), origin_(origin), source_(source) {}
+
+  void Emit(const Ts&... values) {
+    out_.CheckStop();
+    [[maybe_unused]] size_t field = 0;
+    (internal::Put<Ts>(out_[field++], values, {out_.arena(), source_}), ...);
+    out_.origins().push_back(origin_);
+  }
+
+  static std::vector<Type> Types() { return {internal::Convert<Ts>::kType...}; }
+
+ private:
+  Output& out_;
+  uint32_t origin_;
+  std::string_view source_;
+};
+
+namespace internal {
+
+template <typename T>
+inline constexpr bool kIsEmitter = false;
+template <typename... Ts>
+inline constexpr bool kIsEmitter<Emitter<Ts...>> = true;
+
+template <typename F>
+inline constexpr Shape kShapeOf = kIsEmitter<typename Signature<F>::Last> ? Shape::kMany : Shape::kOneToOne;
+
+inline std::string_view FirstText(const Chunk& in, size_t row) {
+  if (in.columns.empty() || in[0].is_numbers()) return {};
+  const ValueView value = in[0].views()[row];
+  return value.has_text() ? value.text() : std::string_view();
+}
+
+template <typename F, Shape kShape>
+class LambdaKernel final : public Kernel {
+  using Types = Signature<F>;
+  using Inputs = typename Types::template Inputs<0, kShape == Shape::kMany ? 1 : 0>;
+  static_assert(Types::template kConst<F>, "threads share a step's function, so it cannot be mutable");
+
+ public:
+  explicit LambdaKernel(const F& function) : function_(function) {}
+
+  static Recipe<BoundFunction> MakeRecipe(F function) {
+    return {"lambda", true, [function = std::move(function)](const Binding& binding) {
+              Inputs::Check(binding);
+              BoundFunction bound{.shape = kShape, .cost = 2, .skips_nulls_in = Inputs::NotNullable()};
+              if constexpr (kShape == Shape::kMany) bound.types = Types::Last::Types();
+              if constexpr (kShape == Shape::kOneToOne) bound.types = Results<typename Types::Result>::Types();
+              binding.ExpectOut(bound.types.size());
+              bound.make = [instance = binding.Instantiate(function)](Lane& /*lane*/) -> std::unique_ptr<Kernel> {
+                return std::make_unique<LambdaKernel>(*instance);
+              };
+              return bound;
+            }};
+  }
+
+  Progress Process(const Chunk& in, Output& out) override {
+    for (size_t row = std::exchange(next_row_, 0); row < in.rows; ++row) {
+      out.CheckStop();
+      if constexpr (kShape == Shape::kMany) {
+        if (out.room() == 0) {
+          next_row_ = row;
+          return Progress::kMore;
+        }
+        typename Types::Last emitter(out, row, FirstText(in, row));
+        Inputs::Apply(in, row, [&](auto... values) { function_(std::move(values)..., emitter); });
+      } else if constexpr (kShape == Shape::kFilter) {
+        Inputs::Apply(in, row, [&](auto... values) {
+          if (function_(std::move(values)...)) out.origins().push_back(row);
+        });
+      } else {
+        const bool called = Inputs::Apply(in, row, [&](auto... values) {
+          Results<typename Types::Result>::Write(function_(std::move(values)...), out,
+                                                 {out.arena(), FirstText(in, row)});
+        });
+        for (size_t field = 0; !called && field < out.width(); ++field) out[field].Add(nullptr);
+      }
+    }
+    return Progress::kDone;
+  }
+
+ private:
+  const F& function_;
+  size_t next_row_ = 0;
+};
+
+}  // namespace internal
+
+// Makes new fields from a row: it returns one value or a std::tuple of them, or takes an Emitter last.
+struct Function : Recipe<BoundFunction> {
+  explicit Function(Recipe recipe) : Recipe(std::move(recipe)) {}
+  template <internal::Callable F>
+  Function(F function) : Recipe(internal::LambdaKernel<F, internal::kShapeOf<F>>::MakeRecipe(std::move(function))) {}
+};
+
+// Returns whether to keep a row.
+struct Predicate : Recipe<BoundFunction> {
+  explicit Predicate(Recipe recipe) : Recipe(std::move(recipe)) {}
+  template <internal::Callable F>
+  Predicate(F function) : Recipe(internal::LambdaKernel<F, Shape::kFilter>::MakeRecipe(std::move(function))) {}
+};
+
+// Returns whether the first row comes before the second.
+using Comparator = std::function<bool(Tuple, Tuple)>;
+
+// The answer that an asynchronous function owes for one row. Keep it from any thread, at any time; dropping it unkept
+// fails the call.
+class Promise {
+ public:
+  struct Inbox;
+
+  Promise(std::shared_ptr<Inbox> inbox, size_t row) : inbox_(std::move(inbox)), row_(row) {}
+  Promise(Promise&&) = default;
+  Promise& operator=(Promise&&) = delete;
+  ~Promise();
+
+  // A value for each `out` field, or the error that fails the call. Only the first has any effect.
+  void Keep(absl::StatusOr<Row> values);
+
+ private:
+  std::shared_ptr<Inbox> inbox_;
+  size_t row_;
+};
+
+// A function that starts something for each row, such as a remote call. Up to `in_flight` rows of each thread are
+// under way at once, no thread waits for them, and rows keep their order.
+Function Async(std::function<void(Tuple, Promise)> start, size_t in_flight = 64);
+
+// Promises that a Function, Predicate or Aggregator neither blocks nor runs long on one row. Small calls then run it on
+// the thread that received them, as they do built-ins.
+template <typename T>
+  requires requires(T applied) { applied.blocks; }
+T NonBlocking(T applied) {
+  applied.blocks = false;
+  return applied;
+}
+
+// The same for a lambda, which becomes a Function or a Predicate as its step demands.
+template <internal::Callable F>
+struct NonBlockingLambda {
+  template <typename T>
+    requires std::same_as<T, Function> || std::same_as<T, Predicate>
+  operator T() const {
+    return NonBlocking(T(function));
+  }
+
+  F function;
+};
+
+template <internal::Callable F>
+NonBlockingLambda<F> NonBlocking(F function) {
+  return {std::move(function)};
+}
+
+}  // namespace trident

@@ -1,0 +1,60 @@
+#include "trident/operators/collect.h"
+
+#include <algorithm>
+
+namespace trident {
+
+void Collector::Append(const Chunk& chunk, Lane& lane) {
+  Part& part = PartOf(lane.index());
+  if (part.segments.empty() || part.segments.back().morsel != lane.morsel()) {
+    part.segments.push_back({lane.morsel(), part.rows.size()});
+  }
+  part.segments.back().rows += chunk.rows;
+  part.rows.Append(chunk);
+}
+
+Work Collector::Join() {
+  if (!parts_.spread()) return {Progress::kMore};
+  std::vector<bool> with_nulls(types_.size());
+  for (Part* part : parts_.all()) {
+    const Chunk rows = part->rows.view();
+    for (size_t field = 0; field < types_.size(); ++field) {
+      if (rows[field].nulls != nullptr) with_nulls[field] = true;
+    }
+    for (const Segment& segment : part->segments) segments_.emplace_back(segment).part = rows;
+  }
+  std::ranges::sort(segments_, {}, &Segment::morsel);
+  for (Segment& segment : segments_) segment.target = std::exchange(joined_rows_, joined_rows_ + segment.rows);
+  CheckRowCount(joined_rows_);
+
+  joined_ = std::make_unique<Columns>(types_, run_.budget());
+  for (size_t field = 0; field < types_.size(); ++field) (*joined_)[field].Resize(joined_rows_, with_nulls[field]);
+  // Each task has a long stretch to itself, so that lanes do not wait on each other's page faults.
+  const size_t tasks = std::min(segments_.size(), 2 * run_.options().threads);
+  return {Progress::kMore, tasks, [this, tasks](size_t task, Lane& /*lane*/) {
+            for (size_t i = task * segments_.size() / tasks; i < (task + 1) * segments_.size() / tasks; ++i) {
+              const Segment& segment = segments_[i];
+              for (size_t field = 0; field < types_.size(); ++field) {
+                (*joined_)[field].Place(segment.target, segment.part[field].From(segment.first), segment.rows);
+              }
+            }
+          }};
+}
+
+Chunk Collector::all() {
+  if (joined_ == nullptr) return PartOf(0).rows.view(true);
+  if (!segments_.empty()) {
+    segments_.clear();
+    for (Part* part : parts_.all()) part->rows.DropColumns();
+  }
+  return {joined_->view(), joined_rows_, true};
+}
+
+void Collector::Reset() {
+  if (Part* part = parts_.first()) {
+    part->rows.Clear();
+    part->segments.clear();
+  }
+}
+
+}  // namespace trident

@@ -1,0 +1,36 @@
+// How rows compare, and the sorting of their numbers.
+#pragma once
+
+#include <hwy/base.h>
+
+#include <span>
+#include <vector>
+
+#include "trident/function.h"
+
+namespace trident {
+
+class Run;
+
+// Orders rows by their first columns, with nulls last.
+struct Ordering {
+  // Negative if row `i` of `a` comes before row `j` of `b` by the columns from `field` on, zero if they tie.
+  int Compare(const Chunk& a, size_t i, const Chunk& b, size_t j, size_t field = 0) const;
+
+  // One for each column.
+  std::vector<bool> descending;
+  // If set, it orders the first `compared` columns.
+  Comparator less;
+  size_t compared = 0;
+};
+
+// A row's number is in `lo`. `hi` has a digit: part of the row's key, in a form that sorts as the key does.
+using SortEntry = hwy::uint128_t;
+
+// The first digits of rows `first` to `first + entries.size()`, with their numbers.
+void FillEntries(const Ordering& ordering, const Chunk& rows, size_t first, std::span<SortEntry> entries);
+
+// Sorts entries from FillEntries. Rows that tie keep the order of their numbers.
+void SortEntries(const Ordering& ordering, const Chunk& rows, std::span<SortEntry> entries, Run& run);
+
+}  // namespace trident

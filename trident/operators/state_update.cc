@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include "trident/operators/operators.h"
+#include "trident/operators/state_write.h"
+#include "trident/text/message.h"
+
+namespace trident {
+namespace {
+
+struct UpdatePlan {
+  WriteTarget target;
+  size_t keys;
+  size_t inputs;
+  // Its first result is the new value.
+  BoundFunction function;
+};
+
+class Update final : public StateWrite {
+ public:
+  Update(Run& run, std::span<const Type> in, const UpdatePlan& plan)
+      : StateWrite(run, in, plan.target),
+        plan_(plan),
+        out_(run.NewOutput(plan.function.types)),
+        results_(std::span(plan.function.types).subspan(1), run.budget()),
+        columns_(run.budget()) {}
+
+  void Reset() override {
+    StateWrite::Reset();
+    results_.Clear();
+  }
+
+ private:
+  void Write(Lane& lane) override {
+    if (kernel_ == nullptr) kernel_ = plan_.function.make(lane);
+    Layer& written = layer();
+    ForEachSlice(run_, rows(), [&](const Chunk& in, size_t /*first*/) {
+      const std::span<const uint32_t> ids = Open(in.Fields(0, plan_.keys));
+      for (size_t row = 0; row < in.rows; ++row) {
+        const ValueView value = Apply(in, row, written.at(ids[row]).value(0));
+        if (value.is_null()) {
+          written.Delete(ids[row]);
+        } else {
+          written.Set(ids[row], [value](size_t /*field*/) { return value; });
+        }
+      }
+    });
+  }
+
+  ValueView Apply(const Chunk& in, size_t row, ValueView value) {
+    columns_.clear();
+    for (const Column& column : in.Fields(plan_.keys, plan_.inputs).columns) columns_.push_back(column.From(row));
+    columns_.push_back({Type::kAny, &value});
+    out_->Clear();
+    kernel_->Process({columns_, 1}, *out_);
+    const Chunk made{out_->view(), 1};
+    results_.Append(made.Fields(1));
+    // A row that the function passed over must not delete the key.
+    const auto is_null = [this](size_t field) { return columns_[field][0].is_null(); };
+    return std::ranges::any_of(plan_.function.skips_nulls_in, is_null) ? value : made[0][0];
+  }
+
+  Chunk Results() override {
+    columns_.clear();
+    columns_.append(results_.view().columns);
+    columns_.append(rows().Fields(plan_.keys + plan_.inputs).columns);
+    return {columns_, results_.size(), true};
+  }
+
+  const UpdatePlan& plan_;
+  std::unique_ptr<Kernel> kernel_;
+  std::unique_ptr<Output> out_;
+  Rows results_;
+  Buffer<Column> columns_;
+};
+
+}  // namespace
+
+Flow AddStateUpdate(Graph& graph, const Flow& flow, const std::string& state, Names key, Names in,
+                    const Function& update, Names out) {
+  const Fields value = {"(value)"};
+  const Flow with_value = flow.With(flow.node, value, graph.NewColumns(std::array{Type::kAny}));
+  BoundFunction function =
+      graph.Bind(update, with_value, Concat(Fields(in.begin(), in.end()), value), Concat(value, out));
+  if (function.shape != Shape::kOneToOne) throw Error("an update returns its values, and cannot emit them");
+  if (std::ranges::count(function.skips_nulls_in, in.size()) != 0) {
+    throw Error("the key's value may be absent, so take it as a std::optional or a ValueView");
+  }
+  const std::vector<Type> types(function.types.begin() + 1, function.types.end());
+  const UpdatePlan plan{PlanWrite(graph, state, StateShape{key.size(), 1}), key.size(), in.size(), std::move(function)};
+  const Flow after = graph.AddBreaker(
+      {.label = Cat("update ", Quote(state), " by ", Listed(key), " with ", update.name),
+       .inputs = {{flow.node, Concat(flow.Find(key), flow.Find(in)), flow.ids}}},
+      types, [plan](Run& run, std::span<const Type> held) { return std::make_unique<Update>(run, held, plan); });
+  const std::span ids(after.ids);
+  return Flow().With(after.node, flow.names, ids.subspan(out.size())).With(after.node, out, ids);
+}
+
+}  // namespace trident

@@ -1,0 +1,149 @@
+#include "trident/topology_file/arguments.h"
+
+#include <map>
+#include <set>
+
+#include "trident/text/message.h"
+
+namespace trident::yaml {
+namespace {
+
+// As if written in the file without quotes, though never read as a list or a map.
+NodePtr FromOutside(const std::string& text, const Node& place, std::string_view what) {
+  if (!IsUtf8(text)) place.Fail(Cat(what, " is not valid UTF-8"));
+  return std::make_shared<Node>(
+      Node{.kind = Node::Kind::kScalar, .line = place.line, .text = text, .bytes = text.size()});
+}
+
+class Substituter {
+ public:
+  Substituter(const TopologyFileOptions& options, bool& used_environment)
+      : options_(options), used_environment_(used_environment) {}
+
+  NodePtr Run(const NodePtr& root) {
+    for (size_t i = 0; root->kind == Node::Kind::kMap && i < root->items.size(); i += 2) {
+      if (root->items[i]->text == "arguments") Declare(*root->items[i + 1]);
+    }
+    const NodePtr written = Rewrite(root);
+    for (const auto& [name, value] : options_.arguments) {
+      if (!defaults_.contains(name) && !values_.contains(name)) {
+        root->Fail(Cat("the file has no argument ", Quote(name), " to set", Suggest(name, Known())));
+      }
+    }
+    return written;
+  }
+
+ private:
+  void Declare(const Node& arguments) {
+    if (arguments.kind == Node::Kind::kNull) return;
+    if (arguments.kind != Node::Kind::kMap) arguments.Fail("`arguments` is a map from names to their defaults");
+    declarations_ = &arguments;
+    for (size_t i = 0; i < arguments.items.size(); i += 2) defaults_[arguments.items[i]->text] = arguments.items[i + 1];
+  }
+
+  std::vector<std::string> Known() const {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : defaults_) names.push_back(name);
+    return names;
+  }
+
+  NodePtr Rewrite(const NodePtr& node) {
+    if (node->kind == Node::Kind::kScalar) return node->text.find("${") == std::string::npos ? node : Expand(*node);
+    if (node->items.empty() || node.get() == declarations_) return node;
+    Node copy{.kind = node->kind, .line = node->line};
+    for (size_t i = 0; i < node->items.size(); ++i) {
+      const bool kept = node->kind == Node::Kind::kMap && (i % 2 == 0 || node->items[i - 1]->text == "lua");
+      AddItem(copy, kept ? node->items[i] : Rewrite(node->items[i]));
+    }
+    return std::make_shared<Node>(std::move(copy));
+  }
+
+  NodePtr Expand(const Node& scalar) {
+    Node expanded{.kind = Node::Kind::kScalar, .quoted = true, .line = scalar.line};
+    std::string_view rest = scalar.text;
+    for (size_t start = 0; (start = rest.find("${")) != std::string_view::npos;) {
+      expanded.text += rest.substr(0, start);
+      if (start > 0 && rest[start - 1] == '$') {
+        expanded.text += '{';
+        rest.remove_prefix(start + 2);
+        continue;
+      }
+      const size_t end = rest.find('}', start);
+      if (end == std::string_view::npos) scalar.Fail("a ${ has no closing }; write $${ for the characters themselves");
+      const std::string name(rest.substr(start + 2, end - start - 2));
+      const NodePtr value = ValueOf(name, scalar);
+      if (name.size() + 3 == scalar.text.size()) {
+        Node whole = *value;
+        whole.line = scalar.line;
+        return std::make_shared<Node>(std::move(whole));
+      }
+      if (value->kind != Node::Kind::kScalar)
+        scalar.Fail(Cat("the argument ", Quote(name), " is not text, so it cannot be part of one"));
+      expanded.text += value->text;
+      if (expanded.text.size() > kMaxTopologyFileBytes)
+        scalar.Fail(Cat("a value is over the limit of ", kMaxTopologyFileBytes, " bytes"));
+      rest.remove_prefix(end + 1);
+    }
+    expanded.text += rest;
+    expanded.bytes = expanded.text.size();
+    return std::make_shared<Node>(std::move(expanded));
+  }
+
+  NodePtr ValueOf(const std::string& name, const Node& place) {
+    if (const auto known = values_.find(name); known != values_.end()) return known->second;
+    if (name.starts_with("env:")) {
+      used_environment_ = true;
+      const std::string what = "the environment variable " + Quote(name.substr(4));
+      const auto value = options_.environment ? options_.environment(name.substr(4)) : std::nullopt;
+      if (!value) place.Fail(what + " is not set");
+      return values_[name] = FromOutside(*value, place, what);
+    }
+    const auto declared = defaults_.find(name);
+    if (const auto set = options_.arguments.find(name); set != options_.arguments.end()) {
+      Node value = *FromOutside(set->second, place, "the argument " + Quote(name));
+      // An argument whose default is in quotes is text, whatever it is set to.
+      value.quoted = declared != defaults_.end() && declared->second->quoted &&
+                     declared->second->text.find("${") == std::string::npos;
+      return values_[name] = std::make_shared<Node>(std::move(value));
+    }
+    if (declared == defaults_.end() || declared->second->kind == Node::Kind::kNull) {
+      place.Fail(Cat("the argument ", Quote(name), " has no value; give it a default under `arguments`, or use --set",
+                     declared == defaults_.end() ? Suggest(name, Known()) : ""));
+    }
+    if (!open_.insert(name).second || open_.size() > 16)
+      place.Fail(Cat("the argument ", Quote(name), " is defined by itself, or through more than 16 others"));
+    values_[name] = Rewrite(declared->second);
+    open_.erase(name);
+    return values_[name];
+  }
+
+  const TopologyFileOptions& options_;
+  bool& used_environment_;
+  const Node* declarations_ = nullptr;
+  std::map<std::string, NodePtr> defaults_;
+  std::map<std::string, NodePtr> values_;
+  std::set<std::string> open_;
+};
+
+}  // namespace
+
+NodePtr Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment) {
+  return Substituter(options, used_environment).Run(root);
+}
+
+std::string Redact(std::string_view cause, std::string_view file) {
+  std::string shown;
+  for (size_t open = 0; (open = cause.find('"')) != std::string_view::npos;) {
+    size_t close = open + 1;
+    while (close < cause.size() && cause[close] != '"') close += cause[close] == '\\' ? 2 : 1;
+    const std::string_view quoted = cause.substr(open + 1, close - open - 1);
+    const bool suggested = cause.substr(0, open).ends_with("did you mean ");
+    shown +=
+        Cat(cause.substr(0, open),
+            suggested || file.find(quoted) != std::string_view::npos ? Cat("\"", quoted, "\"") : "(a hidden value)");
+    cause.remove_prefix(std::min(close + 1, cause.size()));
+  }
+  return shown += cause;
+}
+
+}  // namespace trident::yaml

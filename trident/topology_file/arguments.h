@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "trident/topology_file.h"
+#include "trident/topology_file/document.h"
+
+namespace trident::yaml {
+
+// Returns the document with each ${name} and ${env:NAME} written out, except in Lua code. A value that is nothing but
+// one of these takes the argument's type. Sets `used_environment` before it reads any variable. Throws FileError.
+NodePtr Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment);
+
+// Hides every quoted text of an error that is not in the file itself, and so may have come from the environment.
+std::string Redact(std::string_view cause, std::string_view file);
+
+}  // namespace trident::yaml

@@ -1,0 +1,122 @@
+#include "trident/topology_file/settings.h"
+
+#include <algorithm>
+
+#include "trident/text/message.h"
+
+namespace trident::yaml {
+namespace {
+
+// Quotes do not keep a value from being a number or a flag where only that will do.
+Value Unquoted(const Setting& setting) {
+  Node plain{.kind = Node::Kind::kScalar, .line = setting.node().line};
+  if (setting.node().kind == Node::Kind::kScalar) plain.text = setting.node().text;
+  return plain.ToValue();
+}
+
+}  // namespace
+
+void Setting::Fail(std::string_view must_be) const {
+  constexpr std::array<std::string_view, 4> kKinds = {"empty", "", "a list", "a map"};
+  const std::string found =
+      node_->kind == Node::Kind::kScalar ? Quote(node_->text) : std::string(kKinds[static_cast<size_t>(node_->kind)]);
+  node_->Fail(Cat("`", name_, "` must be ", must_be, ", but is ", found));
+}
+
+const std::string& Setting::Text() const {
+  if (node_->kind != Node::Kind::kScalar) Fail("text, in quotes if it has YAML's punctuation");
+  return node_->text;
+}
+
+std::vector<std::string> Setting::Names() const {
+  if (node_->kind == Node::Kind::kScalar) return {node_->text};
+  if (node_->kind != Node::Kind::kList) Fail("a name or a list of names");
+  std::vector<std::string> names;
+  for (const Setting& item : Items()) names.push_back(item.Text());
+  return names;
+}
+
+bool Setting::Flag() const {
+  const Value value = Unquoted(*this);
+  if (value.type() != Type::kBool) Fail("true or false");
+  return value.as_bool();
+}
+
+size_t Setting::Count() const {
+  const Value value = Unquoted(*this);
+  if (value.type() != Type::kInt || value.as_int() < 0) Fail("a whole number from 0");
+  return value.as_int();
+}
+
+double Setting::Number() const {
+  const Value value = Unquoted(*this);
+  if (!value.is_number()) Fail("a number");
+  return value.as_number();
+}
+
+std::chrono::nanoseconds Setting::Duration() const {
+  const auto duration = ParseDuration(Text());
+  if (!duration.ok()) Fail("a duration such as 250ms or 5s");
+  return *duration;
+}
+
+size_t Setting::OneOf(std::string_view what, const std::vector<std::string>& choices) const {
+  const auto found = std::ranges::find(choices, Text());
+  if (found == choices.end()) {
+    const std::string nearest = Suggest(Text(), choices);
+    node_->Fail(
+        Cat("no ", what, " ", Quote(Text()), nearest.empty() ? "; the choices are " + Listed(choices) : nearest));
+  }
+  return found - choices.begin();
+}
+
+std::vector<Setting> Setting::Items() const {
+  if (node_->kind != Node::Kind::kList && node_->kind != Node::Kind::kNull) Fail("a list");
+  std::vector<Setting> items;
+  for (const NodePtr& item : node_->items) items.emplace_back(*item, name_);
+  return items;
+}
+
+std::vector<std::pair<Setting, int>> Setting::Entries() const {
+  if (node_->kind != Node::Kind::kMap && node_->kind != Node::Kind::kNull) Fail("a map");
+  std::vector<std::pair<Setting, int>> entries;
+  for (size_t i = 0; i < node_->items.size(); i += 2) {
+    entries.emplace_back(Setting(*node_->items[i + 1], node_->items[i]->text), node_->items[i]->line);
+  }
+  return entries;
+}
+
+Settings::Settings(const Setting& map, const std::vector<std::string>& keys) : map_(map) {
+  for (const auto& [value, line] : map.Entries()) {
+    if (std::ranges::count(keys, value.name()) != 0) continue;
+    const std::string nearest = Suggest(value.name(), keys);
+    throw FileError(line, Cat("`", map.name(), "` has no key ", Quote(value.name()),
+                              nearest.empty() ? "; its keys are " + Listed(keys) : nearest));
+  }
+}
+
+std::optional<Setting> Settings::Find(std::string_view key) const {
+  const std::vector<NodePtr>& items = map_.node().items;
+  for (size_t i = 0; i < items.size(); i += 2) {
+    if (items[i]->text == key) return Setting(*items[i + 1], std::string(key));
+  }
+  return std::nullopt;
+}
+
+Setting Settings::Get(std::string_view key) const {
+  std::optional<Setting> found = Find(key);
+  if (!found) Fail(Cat("`", map_.name(), "` needs the key `", key, "`"));
+  return *std::move(found);
+}
+
+std::vector<std::string> Settings::Names(std::string_view key) const {
+  const std::optional<Setting> found = Find(key);
+  return found ? found->Names() : std::vector<std::string>();
+}
+
+bool Settings::Flag(std::string_view key) const {
+  const std::optional<Setting> found = Find(key);
+  return found && found->Flag();
+}
+
+}  // namespace trident::yaml

@@ -1,0 +1,71 @@
+// Typed access to the parts of a topology file. Everything here throws FileError at the line of what is wrong.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trident/topology_file/document.h"
+
+namespace trident::yaml {
+
+// A value, with what messages call it.
+class Setting {
+ public:
+  Setting(const Node& node, std::string name) : node_(&node), name_(std::move(name)) {}
+
+  const Node& node() const { return *node_; }
+  const std::string& name() const { return name_; }
+  [[noreturn]] void Fail(std::string_view must_be) const;
+
+  // A scalar as it is spelt.
+  const std::string& Text() const;
+  // A list of names, or one name.
+  std::vector<std::string> Names() const;
+  bool Flag() const;
+  size_t Count() const;
+  double Number() const;
+  std::chrono::nanoseconds Duration() const;
+  // The index of its text in `choices`. `what` is their kind, such as "step".
+  size_t OneOf(std::string_view what, const std::vector<std::string>& choices) const;
+
+  // Null is an empty list or map.
+  std::vector<Setting> Items() const;
+  // Each is named by its key, and comes with its key's line.
+  std::vector<std::pair<Setting, int>> Entries() const;
+
+ private:
+  const Node* node_;
+  std::string name_;
+};
+
+// A map that may have only the given keys.
+class Settings {
+ public:
+  Settings(const Setting& map, const std::vector<std::string>& keys);
+
+  std::optional<Setting> Find(std::string_view key) const;
+  Setting Get(std::string_view key) const;
+
+  // Empty or false if the key is missing.
+  std::vector<std::string> Names(std::string_view key) const;
+  bool Flag(std::string_view key) const;
+
+  [[noreturn]] void Fail(const std::string& cause) const { map_.node().Fail(cause); }
+
+ private:
+  Setting map_;
+};
+
+// Finds the entry of a table whose `name` a setting gives.
+template <typename Entry>
+const Entry& Choose(const Setting& setting, std::string_view what, const std::vector<Entry>& table) {
+  std::vector<std::string> names;
+  for (const Entry& entry : table) names.push_back(entry.name);
+  return table[setting.OneOf(what, names)];
+}
+
+}  // namespace trident::yaml

@@ -1,0 +1,229 @@
+#include "trident/topology_file/steps.h"
+
+#include <map>
+
+#include "trident/text/message.h"
+#include "trident/topology_file/functions.h"
+
+namespace trident::yaml {
+namespace {
+
+// Where a list of steps has got to.
+struct Cursor {
+  // The stream for an aggregate, which uses up the grouping.
+  GroupedStream Grouped() { return {stream, std::exchange(group, std::nullopt).value_or(Fields())}; }
+
+  const Stream& Labelled(const Setting& label) const {
+    std::vector<std::string> names;
+    for (const auto& [name, named] : labels) names.push_back(name);
+    label.OneOf("label", names);
+    return labels.at(label.Text());
+  }
+
+  State Written(const Settings& step) { return {*states_written.insert(step.Get("state").Text()).first}; }
+
+  Stream stream;
+  bool is_function = false;
+  std::optional<Fields> group;
+  std::map<std::string, Stream> labels;
+  std::set<std::string> states_written;
+  bool replied = false;
+};
+
+Order OrderOf(const Settings& step) { return step.Flag("descending") ? Order::kDescending : Order::kAscending; }
+
+Stream ReadEach(Cursor& at, const Setting& body) {
+  const Settings step(body, {"in", "fn", "lua", "with", "out"});
+  return (at.stream.*(body.name() == "each" ? &Stream::Each : &Stream::Map))(step.Names("in"), ReadFunction(step),
+                                                                             step.Names("out"));
+}
+
+Stream ReadFilter(Cursor& at, const Setting& body) {
+  const Settings step(body, {"in", "fn", "lua", "with", "negate"});
+  const Predicate predicate = ReadPredicate(step);
+  return at.stream.Filter(step.Names("in"), step.Flag("negate") ? Negate(predicate) : predicate);
+}
+
+Stream ReadGroupBy(Cursor& at, const Setting& body) {
+  at.group = body.Names();
+  return at.stream.GroupBy(body.Names()).ToStream();
+}
+
+Stream ReadAggregate(Cursor& at, const Setting& body) {
+  std::vector<Aggregation> aggregations;
+  for (const Setting& part : body.node().kind == Node::Kind::kList ? body.Items() : std::vector{body}) {
+    const Settings step(part, {"in", "fn", "lua", "with", "out"});
+    aggregations.push_back({step.Names("in"), ReadAggregator(step), step.Get("out").Names()});
+  }
+  return at.Grouped().ChainedAggregate(std::move(aggregations));
+}
+
+Stream ReadFirstN(Cursor& at, const Setting& body) {
+  const Settings step(body, {"n", "by", "descending"});
+  if (step.Flag("descending") && step.Names("by").empty()) step.Fail("`descending` needs `by`");
+  return at.stream.FirstN(step.Get("n").Count(), step.Names("by"), OrderOf(step));
+}
+
+Stream ReadSort(Cursor& at, const Setting& body) {
+  const Settings step(body, {"by", "descending"});
+  return at.stream.Sort(step.Get("by").Names(), OrderOf(step));
+}
+
+Stream ReadAs(Cursor& at, const Setting& body) {
+  if (!at.labels.emplace(body.Text(), at.stream).second)
+    body.node().Fail(Cat("the label ", Quote(body.Text()), " is taken"));
+  return at.stream;
+}
+
+Stream ReadMerge(Cursor& at, const Setting& body) {
+  const Settings step(body, {"streams", "out"});
+  const Setting labels = step.Get("streams");
+  std::vector<Stream> others;
+  for (const Setting& label : labels.node().kind == Node::Kind::kList ? labels.Items() : std::vector{labels}) {
+    others.push_back(at.Labelled(label));
+  }
+  return at.stream.Merge(others, step.Names("out"));
+}
+
+Stream ReadJoin(Cursor& at, const Setting& body) {
+  const Settings step(body, {"stream", "keys", "other_keys", "type", "out"});
+  JoinOptions options{.other_keys = step.Names("other_keys"), .out = step.Names("out")};
+  if (const auto type = step.Find("type"))
+    options.type = static_cast<JoinType>(type->OneOf("join", {"inner", "left", "right", "full"}));
+  return at.stream.Join(at.Labelled(step.Get("stream")), step.Get("keys").Names(), options);
+}
+
+Stream ReadStateQuery(Cursor& at, const Setting& body) {
+  const Settings step(body, {"state", "in", "out"});
+  return at.Grouped().StateQuery(State{step.Get("state").Text()}, step.Names("in"), step.Get("out").Names());
+}
+
+Stream ReadStateScan(Cursor& at, const Setting& body) {
+  const Settings step(body, {"state", "out"});
+  return at.stream.StateScan({step.Get("state").Text()}, step.Get("out").Names());
+}
+
+Stream ReadPersistentAggregate(Cursor& at, const Setting& body) {
+  const Settings step(body, {"state", "in", "fn", "lua", "with", "out"});
+  return at.Grouped().PersistentAggregate(at.Written(step), step.Names("in"), ReadAggregator(step),
+                                          step.Get("out").Names());
+}
+
+Stream ReadStateUpdate(Cursor& at, const Setting& body) {
+  const Settings step(body, {"state", "key", "in", "lua", "with", "out"});
+  return at.stream.StateUpdate(at.Written(step), step.Names("key"), step.Names("in"), ReadUpdate(step),
+                               step.Names("out"));
+}
+
+Stream ReadSink(Cursor& at, const Setting& body) {
+  const Settings step(body, {"type", "state", "keys"});
+  if (at.is_function)
+    step.Fail("only a stream has sinks; a function writes with `state_update` or `persistent_aggregate`");
+  step.Get("type").OneOf("sink", {"state"});
+  return at.stream.StatePut(at.Written(step), step.Get("keys").Names());
+}
+
+Stream ReadCall(Cursor& at, const Setting& body) {
+  const Settings step(body, {"function", "in", "out", "parse", "timeout", "default"});
+  CallOptions options;
+  if (const auto parse = step.Find("parse")) options.parse_json = parse->OneOf("way to parse", {"text", "json"}) == 1;
+  if (const auto timeout = step.Find("timeout")) options.timeout = timeout->Duration();
+  if (const auto fallback = step.Find("default")) options.fallback = fallback->node().ToValue();
+  return at.stream.Call(step.Get("function").Text(), step.Names("in"), step.Names("out"), options);
+}
+
+Stream ReadPeek(Cursor& at, const Setting& body) {
+  if (body.node().kind == Node::Kind::kScalar) return at.stream.Peek(body.Text());
+  const auto label = Settings(body, {"label"}).Find("label");
+  return at.stream.Peek(label ? label->Text() : "");
+}
+
+Stream ReadReply(Cursor& at, const Setting& body) {
+  const Settings step(body, {"text", "json"});
+  const std::optional<Setting> text = step.Find("text");
+  if (text.has_value() == step.Find("json").has_value()) step.Fail("give either `text` or `json`");
+  if (text) {
+    at.stream.ReplyText(text->Text());
+  } else if (step.Get("json").OneOf("JSON reply", {"object", "objects"}) == 0) {
+    at.stream.ReplyObject();
+  } else {
+    at.stream.ReplyObjects();
+  }
+  at.replied = true;
+  return at.stream;
+}
+
+struct StepKind {
+  std::string name;
+  Stream (*read)(Cursor& at, const Setting& body);
+  // Whether it may stand between a `group_by` and the step that is grouped, or be that step.
+  bool follows_group_by = false;
+};
+
+const std::vector<StepKind>& StepKinds() {
+  static const auto* const kinds = new std::vector<StepKind>{
+      {"each", ReadEach, true},
+      {"map", ReadEach, true},
+      {"filter", ReadFilter, true},
+      {"project", [](Cursor& at, const Setting& body) { return at.stream.Project(body.Names()); }, true},
+      {"group_by", ReadGroupBy},
+      {"aggregate", ReadAggregate, true},
+      {"min_by", [](Cursor& at, const Setting& body) { return at.stream.MinBy(body.Text()); }},
+      {"max_by", [](Cursor& at, const Setting& body) { return at.stream.MaxBy(body.Text()); }},
+      {"first_n", ReadFirstN},
+      {"sort", ReadSort},
+      {"distinct", [](Cursor& at, const Setting& body) { return at.stream.Distinct(body.Names()); }},
+      {"as", ReadAs, true},
+      {"from", [](Cursor& at, const Setting& body) { return at.Labelled(body); }},
+      {"merge", ReadMerge},
+      {"join", ReadJoin},
+      {"state_query", ReadStateQuery, true},
+      {"state_scan", ReadStateScan},
+      {"persistent_aggregate", ReadPersistentAggregate, true},
+      {"state_update", ReadStateUpdate},
+      {"state_clear",
+       [](Cursor& at, const Setting& body) { return at.stream.StateClear(at.Written(Settings(body, {"state"}))); }},
+      {"call", ReadCall, true},
+      {"peek", ReadPeek, true},
+      {"sink", ReadSink},
+      {"reply", ReadReply},
+  };
+  return *kinds;
+}
+
+constexpr std::string_view kUnusedGroup =
+    "`group_by` groups only an `aggregate` or a `persistent_aggregate`, and none follows it";
+
+}  // namespace
+
+StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContext& context) {
+  Cursor at{start, context.is_function};
+  std::string where = context.title;
+  int line = steps.node().line;
+  try {
+    size_t number = 0;
+    for (const Setting& step : steps.Items()) {
+      where = Cat(context.title, ", step ", ++number);
+      const Node& node = step.node();
+      if (node.kind != Node::Kind::kMap || node.items.size() != 2) {
+        node.Fail("a step is a map with one key, such as `each`; its settings go inside that key");
+      }
+      const StepKind& kind = Choose(Setting(*node.items[0], "step"), "step", StepKinds());
+      where += Cat(" (", kind.name, ")");
+      line = node.line;
+      if (at.group && !kind.follows_group_by) node.Fail(Cat(kUnusedGroup, " before this step"));
+      context.topology.SetOrigin(Cat(context.path, ":", line), number);
+      at.stream = kind.read(at, Setting(*node.items[1], kind.name));
+    }
+    if (at.group) throw FileError(line, std::string(kUnusedGroup));
+  } catch (const FileError& error) {
+    throw FileError(error.line(), Cat(where, ": ", error.what()));
+  }
+  if (context.is_function && !at.replied) {
+    context.topology.SetOrigin(Cat(context.path, ":", line), steps.node().items.size() + 1);
+    at.stream.ReplyRows();
+  }
+  return {at.stream, std::move(at.states_written)};
+}
+
+}  // namespace trident::yaml

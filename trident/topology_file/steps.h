@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "trident/topology.h"
+#include "trident/topology_file/settings.h"
+
+namespace trident::yaml {
+
+struct StepsContext {
+  Topology& topology;
+  const std::string& path;
+  // What errors call the function or stream.
+  std::string title;
+  bool is_function = false;
+};
+
+struct StepsRead {
+  Stream last;
+  std::set<std::string> states_written;
+};
+
+// Adds a list of steps after `start`, and for a function its reply. Throws FileError.
+StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContext& context);
+
+}  // namespace trident::yaml

@@ -1,0 +1,143 @@
+#include "trident/topology_file.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+
+#include "trident/text/message.h"
+#include "trident/topology_file/arguments.h"
+#include "trident/topology_file/steps.h"
+
+namespace trident {
+namespace yaml {
+namespace {
+
+class FileReader {
+ public:
+  explicit FileReader(const std::string& path) : path_(path) {}
+
+  TopologyFile Read(const Node& root) && {
+    if (root.kind != Node::Kind::kMap) root.Fail("a topology file is a map with keys such as `name` and `functions`");
+    const Settings top({root, "the file"}, {"name", "arguments", "files", "states", "streams", "functions"});
+    const std::optional<Setting> name = top.Find("name");
+    file_.name = name ? name->Text() : std::filesystem::path(path_).stem().string();
+    file_.files = top.Names("files");
+    ForEach(top, "states", &FileReader::ReadState);
+    ForEach(top, "streams", &FileReader::ReadStream);
+    ForEach(top, "functions", &FileReader::ReadFunction);
+    return std::move(file_);
+  }
+
+ private:
+  void ForEach(const Settings& top, std::string_view section, void (FileReader::*read)(const Setting&)) {
+    const std::optional<Setting> entries = top.Find(section);
+    if (!entries) return;
+    for (const auto& [entry, line] : entries->Entries()) {
+      file_.topology.SetOrigin(Cat(path_, ":", line));
+      (this->*read)(entry);
+    }
+  }
+
+  void ReadState(const Setting& entry) {
+    const Settings settings(entry, {"store", "load"});
+    const State state = file_.topology.NewState(entry.name());
+    if (const auto store = settings.Find("store")) {
+      const bool named = store->node().kind == Node::Kind::kScalar;
+      (named ? *store : Settings(*store, {"type"}).Get("type")).OneOf("store", {"memory"});
+    }
+    const std::optional<Setting> load = settings.Find("load");
+    if (!load) return;
+    const Settings table(*load, {"source", "steps", "keys"});
+    const StepsRead read = ReadPipeline(table, "load " + entry.name());
+    const std::optional<Setting> keys = table.Find("keys");
+    if (!read.states_written.contains(state.name)) {
+      file_.topology.SetOrigin(Cat(path_, ":", keys.value_or(*load).node().line));
+      read.last.StatePut(state, keys ? std::optional(keys->Names()) : std::nullopt);
+    } else if (keys) {
+      keys->node().Fail("`keys` is for steps that do not write the state themselves");
+    }
+  }
+
+  void ReadStream(const Setting& entry) { ReadPipeline(Settings(entry, {"source", "steps"}), entry.name()); }
+
+  void ReadFunction(const Setting& entry) {
+    ReadSteps(entry, file_.topology.NewDrpcStream(entry.name()),
+              {file_.topology, path_, "function " + Quote(entry.name()), true});
+  }
+
+  StepsRead ReadPipeline(const Settings& pipeline, const std::string& name) {
+    const Stream start = ReadSource(pipeline.Get("source"), name);
+    const Node none;
+    return ReadSteps(pipeline.Find("steps").value_or(Setting(none, "steps")), start,
+                     {file_.topology, path_, "stream " + Quote(name)});
+  }
+
+  Stream ReadSource(const Setting& source, const std::string& name) {
+    for (const auto& [value, line] : source.Entries()) {
+      if (value.name() == "type") value.OneOf("source", {"fixed"});
+    }
+    const Settings fixed(source, {"type", "fields", "batches"});
+    fixed.Get("type");
+    const Fields fields = fixed.Get("fields").Names();
+    std::vector<std::vector<Row>> batches;
+    for (const Setting& batch : fixed.Get("batches").Items()) {
+      std::vector<Row>& rows = batches.emplace_back();
+      for (const Setting& row : batch.Items()) {
+        if (row.node().kind != Node::Kind::kList || row.node().items.size() != fields.size()) {
+          row.node().Fail(
+              Cat("`batches` is a list of batches, a batch a list of rows, and a row a list with a value for each of ",
+                  Listed(fields)));
+        }
+        Row& values = rows.emplace_back();
+        for (const NodePtr& value : row.node().items) values.push_back(value->ToValue());
+      }
+    }
+    return file_.topology.NewFixedStream(name, fields, std::move(batches));
+  }
+
+  const std::string& path_;
+  TopologyFile file_;
+};
+
+}  // namespace
+}  // namespace yaml
+
+absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const TopologyFileOptions& options) {
+  bool used_environment = false;
+  try {
+    const yaml::NodePtr root = yaml::Substitute(yaml::Parse(text), options, used_environment);
+    TopologyFile file = yaml::FileReader(options.path).Read(*root);
+    file.topology.SetOrigin("");
+    if (used_environment) {
+      file.topology.SetRedaction(
+          [source = std::string(text)](std::string_view cause) { return yaml::Redact(cause, source); });
+    }
+    return file;
+  } catch (const yaml::FileError& error) {
+    return absl::InvalidArgumentError(
+        Cat(options.path, ":", error.line(), ": ", used_environment ? yaml::Redact(error.what(), text) : error.what()));
+  }
+}
+
+absl::StatusOr<TopologyFile> ReadTopologyFile(TopologyFileOptions options) {
+  const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(options.path.c_str(), "rbe"));
+  // One byte over the limit is enough to refuse the file. Only the pages that are read into are ever touched.
+  const auto text = std::make_unique_for_overwrite<char[]>(kMaxTopologyFileBytes + 1);
+  const size_t size = file != nullptr ? std::fread(text.get(), 1, kMaxTopologyFileBytes + 1, file.get()) : 0;
+  if (file == nullptr || std::ferror(file.get()) != 0) {
+    return absl::InvalidArgumentError(
+        Cat(options.path, ": cannot read the file: ", std::generic_category().message(errno)));
+  }
+  if (!options.environment) {
+    options.environment = [](const std::string& name) -> std::optional<std::string> {
+      const char* value = std::getenv(name.c_str());
+      return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+    };
+  }
+  return ParseTopologyFile({text.get(), size}, options);
+}
+
+}  // namespace trident
