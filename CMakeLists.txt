@@ -13,6 +13,7 @@ add_subdirectory(trident)
 add_subdirectory(protos)
 add_subdirectory(client)
 add_subdirectory(drpc-server)
+include(cmake/Install.cmake)
 
 if(DRPC_TESTS)
   enable_testing()

@@ -13,3 +13,15 @@ set_source_files_properties(flags/command_line.cc PROPERTIES COMPILE_DEFINITIONS
 
 drpc_library(formats command/formats.cc)
 target_link_libraries(drpc_formats PUBLIC drpc::trident PRIVATE absl::str_format absl::strings)
+
+drpc_program(
+  drpc
+  SOURCES command/bench.cc
+          command/call_flags.cc
+          command/execute.cc
+          command/explain.cc
+          command/main.cc
+          command/output.cc
+          command/run.cc
+          command/topology_flags.cc
+  LIBRARIES drpc::client drpc::flags drpc::formats drpc::topology_file)

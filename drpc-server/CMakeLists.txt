@@ -4,3 +4,16 @@ target_link_libraries(drpc_gateway PUBLIC drpc::trident PRIVATE absl::cord absl:
 
 drpc_library(grpc_door grpc/call_stream.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
 target_link_libraries(drpc_grpc_door PUBLIC drpc::gateway PRIVATE drpc::wire gRPC::grpc++_reflection)
+
+drpc_library(server deployments/data_dir.cc deployments/deployments.cc server.cc)
+target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::grpc_door drpc::topology_file absl::strings)
+
+drpc_program(
+  drpc-server
+  SOURCES program/config.cc program/log.cc program/main.cc program/settings.cc
+  LIBRARIES drpc::flags drpc::server drpc::topology_file gRPC::gpr spdlog::spdlog)
+
+add_library(drpc_testing INTERFACE)
+add_library(drpc::testing ALIAS drpc_testing)
+set_target_properties(drpc_testing PROPERTIES EXPORT_NAME testing)
+target_link_libraries(drpc_testing INTERFACE drpc::client drpc::server)

@@ -1,3 +1,6 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(trident)
+add_subdirectory(drpc-server)
+add_subdirectory(client)
+add_subdirectory(integration)

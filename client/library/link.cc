@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "absl/strings/numbers.h"
+
 namespace drpc {
 namespace {
 
@@ -82,7 +84,9 @@ void Link::OnStarted(bool ok) {
 
 void Link::OnHeaders(bool ok) {
   if (!ok) return End();
-  opened_ = context_.GetServerInitialMetadata().contains(wire::kServing);
+  const auto& headers = context_.GetServerInitialMetadata();
+  const auto limit = headers.find(wire::kMaxArgsBytes);
+  opened_ = limit != headers.end() && absl::SimpleAtoi({limit->second.data(), limit->second.size()}, &max_args_bytes_);
   stream_->Read(&replies_, read_.tag());
 }
 

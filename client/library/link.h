@@ -35,6 +35,7 @@ class Link {
   // Whether the server ever said that it serves the stream.
   bool opened() const { return opened_; }
   bool open() const { return opened_ && !ending_; }
+  size_t max_args_bytes() const { return max_args_bytes_; }
   bool writing() const { return writing_; }
   // Whether gRPC has returned all of its events, so that it may be destroyed.
   bool spent() const { return ended_ && !writing_ && alone_.empty(); }
@@ -69,6 +70,7 @@ class Link {
   wire::Writer batch_;
   grpc::ByteBuffer replies_;
   grpc::Status status_;
+  size_t max_args_bytes_ = 0;
   bool opened_ = false;
   bool writing_ = false;
   bool ending_ = false;

@@ -8,6 +8,12 @@ namespace {
 
 // A call of this size travels alone, and a batch is closed once it has reached it.
 constexpr size_t kBatchBytes = size_t{64} << 10;
+constexpr size_t kFewestToHalve = 16;
+
+absl::Status ArgumentTooLong(size_t bytes, size_t limit) {
+  return absl::ResourceExhaustedError("the argument is " + std::to_string(bytes) + " bytes, over the limit of " +
+                                      std::to_string(limit) + " (max-args-bytes)");
+}
 
 uint64_t MicrosecondsUntil(trident::Deadline deadline) {
   if (deadline == trident::kNoDeadline) return 0;
@@ -24,14 +30,13 @@ void ClientCall::Finish(absl::StatusOr<trident::Reply>&& result) {
 
 void Router::Add(ClientCall&& call) {
   const size_t bytes = call.function.size() + call.call.args.size();
-  if (bytes > wire::kMaxPayloadBytes) {
-    return call.Finish(absl::ResourceExhaustedError("the argument is over the limit of a gRPC message, 2000 MiB"));
-  }
+  if (bytes > wire::kMaxPayloadBytes) return call.Finish(ArgumentTooLong(bytes, wire::kMaxPayloadBytes));
   next_expiry_ = std::min(next_expiry_, call.call.deadline);
   unassigned_.push_back(call.id);
   Outstanding& added = calls_[call.id];
   static_cast<ClientCall&>(added) = std::move(call);
   if (bytes < kBatchBytes) return;
+  added.alone_args_bytes = added.call.args.size();
   wire::Writer writer;
   writer.Write(added.function, {std::move(added.call.args), added.call.bytes, added.call.typed_rows});
   added.alone = writer.Take();
@@ -70,6 +75,11 @@ trident::Deadline Router::Assign() {
     const auto found = calls_.find(id);
     if (found == calls_.end()) continue;
     Outstanding& call = found->second;
+    // The server could refuse it only after receiving all of it.
+    if (call.alone_args_bytes > route->max_args_bytes()) {
+      Finish(found, ArgumentTooLong(call.alone_args_bytes, route->max_args_bytes()));
+      continue;
+    }
     call.route = route;
     ++route->outstanding;
     call.sent = call.alone.Valid();
@@ -84,7 +94,11 @@ trident::Deadline Router::Assign() {
 }
 
 void Router::Send(Route& route) {
-  for (; !route.unsent.empty() && route.batch().size() < kBatchBytes; route.unsent.pop_front()) {
+  // If all of a server's calls travelled together, it and this client would take turns to wait for each other. As two
+  // messages, each works on one half while the other works on the other.
+  const bool halve = route.unsent.size() >= kFewestToHalve && route.unsent.size() >= route.outstanding;
+  const size_t kept = halve ? route.unsent.size() / 2 : 0;
+  for (; route.unsent.size() > kept && route.batch().size() < kBatchBytes; route.unsent.pop_front()) {
     const auto found = calls_.find(route.unsent.front());
     if (found == calls_.end()) continue;
     Outstanding& call = found->second;

@@ -45,8 +45,9 @@ class Router final : Link::Listener {
   struct Outstanding : ClientCall {
     Route* route = nullptr;
     bool sent = false;
-    // The request of a call that travels alone.
+    // The request of a call that travels alone, which has taken over the argument.
     grpc::ByteBuffer alone;
+    size_t alone_args_bytes = 0;
   };
   using Calls = absl::flat_hash_map<uint64_t, Outstanding>;
 

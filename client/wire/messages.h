@@ -20,8 +20,8 @@
 
 namespace drpc::wire {
 
-// The header, sent at once, by which a server says that a new stream will be served.
-inline constexpr const char* kServing = "drpc-serving";
+// The header, sent at once, by which a server says that a new stream will be served, and its longest argument.
+inline constexpr const char* kMaxArgsBytes = "drpc-max-args-bytes";
 // The trailer that is to Execute what StreamReply.send_elsewhere is to a stream.
 inline constexpr const char* kSendElsewhere = "drpc-send-elsewhere";
 

@@ -8,7 +8,7 @@
 
 #include "drpc/v1/drpc.pb.h"
 #include "trident/error.h"
-#include "trident/memory.h"
+#include "trident/internal/memory.h"
 #include "trident/text.h"
 
 namespace drpc::wire {

@@ -52,7 +52,7 @@ class CallStream final : public Lane::Stream {
       status_ = {grpc::UNAVAILABLE, "the server is shutting down"};
       input_ = Input::kEnded;
     } else {
-      context_.AddInitialMetadata(wire::kServing, "1");
+      context_.AddInitialMetadata(wire::kMaxArgsBytes, std::to_string(lane_.limits().max_args_bytes));
     }
     stream_.SendInitialMetadata(written_.tag());
     lane_.Enter(this);

@@ -27,7 +27,7 @@ struct ClientOptions {
 // first use, and again whenever it has to. A call that may have begun is never sent twice.
 //
 // Callbacks run one at a time on the client's own thread. They may start calls, but must not block, throw, or destroy
-// the client.
+// the client. Only a call on a client whose list of servers is invalid is refused on the caller's thread.
 class Client : public trident::Dispatcher {
  public:
   using Callback = absl::AnyInvocable<void(absl::StatusOr<std::string>)>;

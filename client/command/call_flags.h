@@ -1,0 +1,37 @@
+// The flags that describe a call, and the printing of its reply.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/command/output.h"
+#include "trident/call.h"
+
+namespace drpc::command {
+
+class CallFlags {
+ public:
+  // FUNCTION [ARGS], --args-file, --bytes and --timeout.
+  void AddTo(flags::Command& command);
+  void AddFormatTo(flags::Command& command);
+
+  const std::string& function() const { return function_; }
+  // Reads the argument. The call has no deadline yet.
+  absl::StatusOr<trident::Call> Read() const;
+  // For a call that starts now.
+  trident::Deadline deadline() const;
+
+  Exit PrintReply(const absl::StatusOr<trident::Reply>& reply) const;
+
+ private:
+  std::string function_;
+  std::optional<std::string> args_;
+  std::optional<std::string> args_file_;
+  bool bytes_ = false;
+  std::chrono::nanoseconds timeout_{0};
+  std::string format_;
+};
+
+}  // namespace drpc::command

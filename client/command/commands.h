@@ -1,0 +1,13 @@
+// The command groups of `drpc`, one to a file.
+#pragma once
+
+#include "client/flags/command_line.h"
+
+namespace drpc::command {
+
+void AddExecute(flags::Command& program);
+void AddRun(flags::Command& program);
+void AddExplain(flags::Command& program);
+void AddBench(flags::Command& program);
+
+}  // namespace drpc::command

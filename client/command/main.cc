@@ -1,0 +1,10 @@
+#include "client/command/commands.h"
+
+int main(int argc, char** argv) {
+  drpc::flags::Command program("drpc", "Calls functions on a DRPC server, and runs topology files without one.");
+  drpc::command::AddExecute(program);
+  drpc::command::AddRun(program);
+  drpc::command::AddExplain(program);
+  drpc::command::AddBench(program);
+  return program.Main(argc, argv);
+}

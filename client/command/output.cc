@@ -1,0 +1,40 @@
+#include "client/command/output.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <string>
+
+#include "absl/strings/str_split.h"
+#include "client/command/formats.h"
+
+namespace drpc::command {
+namespace {
+
+bool Write(std::string_view text, FILE* file) {
+  return text.empty() || std::fwrite(text.data(), 1, text.size(), file) == text.size();
+}
+
+Exit Report(const std::string& prefix, const absl::Status& status, Exit exit) {
+  std::string text = prefix;
+  for (const absl::string_view line : absl::StrSplit(status.message(), '\n')) {
+    text += ForTerminal({line.data(), line.size()}) + '\n';
+  }
+  Write(text, stderr);
+  return exit;
+}
+
+}  // namespace
+
+Exit Print(std::string_view result, std::string_view ending) {
+  if (Write(result, stdout) && Write(ending, stdout) && std::fflush(stdout) == 0) return Exit::kOk;
+  return Report("drpc: ", absl::ErrnoToStatus(errno, "cannot write the result"), Exit::kFailed);
+}
+
+Exit Failed(const absl::Status& status) {
+  return Report("drpc: " + absl::StatusCodeToString(status.code()) + ": ", status, Exit::kFailed);
+}
+
+Exit WrongUse(const absl::Status& status) { return Report("drpc: ", status, Exit::kWrongUse); }
+Exit BadFile(const absl::Status& status) { return Report("", status, Exit::kWrongUse); }
+
+}  // namespace drpc::command

@@ -1,0 +1,21 @@
+// What commands print.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "client/flags/command_line.h"
+
+namespace drpc::command {
+
+using flags::Exit;
+
+// Writes `result` and `ending` to standard output. A write that fails is reported.
+Exit Print(std::string_view result, std::string_view ending = "\n");
+
+// These report on standard error, and return the exit status. A file's error keeps its FILE:LINE at the start.
+Exit Failed(const absl::Status& status);
+Exit WrongUse(const absl::Status& status);
+Exit BadFile(const absl::Status& status);
+
+}  // namespace drpc::command

@@ -1,0 +1,18 @@
+#include "client/command/topology_flags.h"
+
+#include "trident/topology_file.h"
+
+namespace drpc::command {
+
+void TopologyFlags::AddTo(flags::Command& command) {
+  command.Required("FILE", "A topology file", flags::Into(path));
+  command.Option("--set", "NAME=VALUE", "Overrides one of the file's arguments; repeatable", flags::IntoMap(arguments));
+}
+
+absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> TopologyFlags::Compile(trident::Engine& engine) const {
+  const auto file = trident::ReadTopologyFile({.path = path, .arguments = arguments});
+  if (!file.ok()) return file.status();
+  return file->topology.Compile(engine);
+}
+
+}  // namespace drpc::command

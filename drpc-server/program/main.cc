@@ -1,0 +1,95 @@
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+#include <utility>
+
+#include "client/flags/command_line.h"
+#include "drpc-server/program/log.h"
+#include "drpc-server/program/settings.h"
+#include "drpc/server.h"
+
+namespace drpc {
+namespace {
+
+using flags::Exit;
+
+std::filesystem::path DefaultDataDir() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::filesystem::path(value == nullptr ? "" : value);
+  };
+  if (const auto state = variable("XDG_STATE_HOME"); state.is_absolute()) return state / "drpc";
+  const auto home = variable("HOME");
+  return home.empty() ? home : home / ".local/state/drpc";
+}
+
+Exit Report(const absl::Status& status, Exit exit) {
+  std::cerr << status.message() << '\n';
+  return exit;
+}
+
+Exit Serve(const ServerOptions& options) {
+  if (options.data_dir.empty()) {
+    return Report(absl::InvalidArgumentError("there is no data folder: give --data-dir"), Exit::kWrongUse);
+  }
+  StartLog();
+  std::signal(SIGPIPE, SIG_IGN);
+  // Blocked before any thread starts, so that all inherit the mask and only sigwait sees these.
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGTERM);
+  sigaddset(&stops, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+
+  const auto server = Server::Start(options);
+  if (!server.ok())
+    return Report(server.status(), absl::IsUnavailable(server.status()) ? Exit::kFailed : Exit::kWrongUse);
+  LogGrpcToo();
+  const std::string addresses = (*server)->addresses();
+  std::cout << "ready" << (addresses.empty() ? "" : " ") << addresses << '\n' << std::flush;
+
+  int received = 0;
+  sigwait(&stops, &received);
+  LogInfo("stopping once running calls have finished; SIGINT stops at once");
+  // Supervisors may repeat SIGTERM, so only a person's second interrupt cuts the wait short.
+  sigdelset(&stops, SIGTERM);
+  pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
+  (*server)->Shutdown();
+  return Exit::kOk;
+}
+
+int Main(int argc, char** argv) {
+  flags::Command program("drpc-server", "Serves the functions of topology files.");
+  ServerOptions options{.data_dir = DefaultDataDir()};
+  const std::vector<Setting> settings = SettingsOf(options);
+
+  std::optional<std::string> config;
+  program.Option("--config", "FILE", "YAML with these settings as its keys; flags win", flags::Into(config));
+  // Flags are applied after the file, wherever --config stands.
+  std::vector<std::pair<const Setting*, std::string>> given;
+  for (const Setting& setting : settings) {
+    program.Option("--" + setting.name, setting.value_name, setting.help, [&](const std::string& value) {
+      given.emplace_back(&setting, value);
+      return value.empty() ? absl::InvalidArgumentError("the value is empty") : absl::OkStatus();
+    });
+  }
+  program.OnRun([&] {
+    if (const absl::Status read = config ? ReadConfig(*config, settings) : absl::OkStatus(); !read.ok()) {
+      return Report(read, Exit::kWrongUse);
+    }
+    for (const auto& [setting, value] : given) {
+      if (const absl::Status set = setting->set(value); !set.ok()) {
+        std::cerr << "drpc-server: --" << setting->name << ": ";
+        return Report(set, Exit::kWrongUse);
+      }
+    }
+    return Serve(options);
+  });
+  return program.Main(argc, argv);
+}
+
+}  // namespace
+}  // namespace drpc
+
+int main(int argc, char** argv) { return drpc::Main(argc, argv); }

@@ -1,0 +1,38 @@
+#include "drpc-server/program/settings.h"
+
+namespace drpc {
+
+std::vector<Setting> SettingsOf(ServerOptions& options) {
+  using flags::IntoNumber;
+  using flags::IntoSize;
+  constexpr size_t kMostThreads = 4096;
+  // Protobuf cannot frame much more.
+  constexpr size_t kLargestMessage = size_t{2000} << 20;
+  constexpr size_t kLargestQueue = size_t{1} << 50;
+  Limits& limits = options.limits;
+  trident::EngineOptions& engine = options.engine;
+  return {
+      {"host", "HOST", "The address to listen on [127.0.0.1]", flags::Into(options.host)},
+      {"grpc-port", "PORT", "0 picks a free port, -1 closes it [3770]", IntoNumber(options.grpc_port, -1, 65'535)},
+      {"data-dir", "DIR", "The server's own folder [$XDG_STATE_HOME/drpc]", flags::Into(options.data_dir), true},
+      {"deploy", "FILE", "A topology file to serve; repeatable", flags::Append(options.deploy), true, true},
+      {"threads", "N", "Threads for computing [one a core]", IntoNumber(engine.threads, 1, kMostThreads)},
+      {"io-threads", "N", "Threads that read calls and run small ones [half of threads]",
+       IntoNumber(options.io_threads, 1, kMostThreads)},
+      {"user-threads", "N", "The most threads for code that may block [64]",
+       IntoNumber(engine.user_threads, 1, kMostThreads)},
+      {"timeout", "DURATION", "For a call that brings no deadline [600s]", flags::IntoDuration(limits.default_timeout)},
+      {"max-args-bytes", "SIZE", "The longest argument [64MiB]", IntoSize(limits.max_args_bytes, kLargestMessage)},
+      {"max-reply-bytes", "SIZE", "The longest reply [64MiB]", IntoSize(engine.max_reply_bytes, kLargestMessage)},
+      {"max-memory-bytes", "SIZE", "The memory that one call may use [1GiB]", IntoSize(engine.max_memory_bytes)},
+      {"max-queued-calls", "N", "The most calls waiting or running [65536]",
+       IntoNumber(limits.max_queued_calls, 1, 1'000'000'000)},
+      {"max-queued-bytes", "SIZE", "The sum of their arguments [1GiB]",
+       IntoSize(limits.max_queued_bytes, kLargestQueue)},
+      {"max-call-depth", "N", "How deep `call` steps may nest [16]", IntoNumber(engine.max_call_depth, 1, 256)},
+      {"max-nested-calls", "N", "The calls that one call may have under way [10000]",
+       IntoNumber(engine.max_nested_calls, 1, 1'000'000'000)},
+  };
+}
+
+}  // namespace drpc

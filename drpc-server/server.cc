@@ -1,0 +1,93 @@
+#include "drpc/server.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "drpc-server/deployments/data_dir.h"
+#include "drpc-server/deployments/deployments.h"
+#include "drpc-server/gateway/gateway.h"
+#include "drpc-server/grpc/door.h"
+
+namespace drpc {
+
+struct Server::Parts {
+  explicit Parts(const ServerOptions& options) : engine(options.engine), gateway(engine, options.limits) {}
+
+  absl::Status Add(absl::StatusOr<std::unique_ptr<Door>> door) {
+    if (!door.ok()) return door.status();
+    addresses.emplace_back((*door)->protocol(), (*door)->address());
+    doors.push_back(*std::move(door));
+    return absl::OkStatus();
+  }
+
+  trident::Engine engine;
+  Gateway gateway;
+  Deployments deployments{gateway};
+  std::vector<std::unique_ptr<Door>> doors;
+  // Each door's protocol and address, which outlast it.
+  std::vector<std::pair<std::string, std::string>> addresses;
+  std::once_flag shut_down;
+};
+
+Server::Server(const ServerOptions& options) : parts_(std::make_unique<Parts>(options)) {}
+
+Server::~Server() { Shutdown(); }
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  if (options.grpc_port < -1 || options.grpc_port > 65'535) {
+    return absl::InvalidArgumentError("grpc_port " + std::to_string(options.grpc_port) + " is not from -1 to 65535");
+  }
+  if (!options.data_dir.empty()) {
+    if (absl::Status made = PrepareDataDir(options.data_dir); !made.ok()) return made;
+  }
+  std::unique_ptr<Server> server(new Server(options));
+  Parts& parts = *server->parts_;
+  if (absl::Status deployed = parts.deployments.DeployFiles(options.deploy); !deployed.ok()) return deployed;
+
+  const size_t io_threads =
+      options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
+  if (options.grpc_port >= 0) {
+    absl::Status opened = parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, io_threads));
+    if (!opened.ok()) return opened;
+  }
+  return server;
+}
+
+absl::Status Server::Deploy(const std::string& name, const trident::Topology& topology) {
+  return parts_->deployments.Deploy(name, topology);
+}
+
+absl::Status Server::DeployFile(const std::string& path, const std::map<std::string, std::string>& arguments) {
+  return parts_->deployments.DeployFile(path, arguments);
+}
+
+absl::Status Server::Undeploy(const std::string& name) { return parts_->deployments.Undeploy(name); }
+
+void Server::Shutdown() {
+  std::call_once(parts_->shut_down, [this] {
+    for (const std::unique_ptr<Door>& door : parts_->doors) door->AnnounceShutdown();
+    parts_->gateway.Drain();
+    parts_->doors.clear();
+  });
+}
+
+std::string Server::grpc_address() const {
+  for (const auto& [protocol, address] : parts_->addresses) {
+    if (protocol == "grpc") return address;
+  }
+  return "";
+}
+
+std::string Server::addresses() const {
+  std::string line;
+  for (const auto& [protocol, address] : parts_->addresses) {
+    line.append(line.empty() ? "" : " ").append(protocol).append("=").append(address);
+  }
+  return line;
+}
+
+trident::Dispatcher& Server::dispatcher() { return parts_->gateway; }
+Gateway& Server::gateway() { return parts_->gateway; }
+
+}  // namespace drpc

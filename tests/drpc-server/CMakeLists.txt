@@ -1,0 +1,1 @@
+drpc_test(gateway_test SOURCES gateway_test.cc LIBRARIES drpc::gateway)

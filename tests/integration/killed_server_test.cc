@@ -1,0 +1,66 @@
+// The client against a drpc-server process that dies without a word.
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+
+#include "drpc/client.h"
+#include "tests/drpc-server/functions.h"
+
+namespace drpc {
+namespace {
+
+class ServerProcess {
+ public:
+  explicit ServerProcess(const std::string& port) {
+    EXPECT_NE(mkdtemp(data_dir_.data()), nullptr);
+    const std::string command = R"(echo $$; exec "$DRPC_BIN_DIR/drpc-server" --grpc-port )" + port + " --data-dir '" +
+                                data_dir_ + "' --deploy '" + WordCountFile() + "'";
+    output_ = popen(command.c_str(), "r");
+    std::array<char, 64> address{};
+    EXPECT_EQ(std::fscanf(output_, "%d ready grpc=%63s", &pid_, address.data()), 2);
+    address_ = address.data();
+  }
+  ~ServerProcess() {
+    if (pid_ > 0) kill(pid_, SIGKILL);
+    pclose(output_);
+    std::filesystem::remove_all(data_dir_);
+  }
+
+  void Freeze() const {
+    ASSERT_GT(pid_, 0);
+    kill(pid_, SIGSTOP);
+    waitpid(pid_, nullptr, WUNTRACED);
+  }
+  const std::string& address() const { return address_; }
+  std::string port() const { return address_.substr(address_.rfind(':') + 1); }
+
+ private:
+  std::string data_dir_ = testing::TempDir() + "drpc-XXXXXX";
+  FILE* output_ = nullptr;
+  int pid_ = 0;
+  std::string address_;
+};
+
+TEST(KilledServerTest, SentCallsFailAndLaterOnesReachItsSuccessor) {
+  std::optional<ServerProcess> server(std::in_place, "0");
+  const std::string port = server->port();
+  Client client(server->address());
+  EXPECT_EQ(Describe(client.Execute("exclamation", "a")), "a!");
+
+  server.emplace(port);
+  EXPECT_EQ(Describe(client.Execute("exclamation", "b")), "b!");
+
+  server->Freeze();
+  auto sent = client.ExecuteAsync("exclamation", "c");
+  EXPECT_TRUE(absl::IsDeadlineExceeded(client.Execute("exclamation", "d", std::chrono::milliseconds(20)).status()));
+  server.emplace(port);
+  EXPECT_THAT(Describe(sent.get()), testing::EndsWith("the call may have run"));
+  EXPECT_EQ(Describe(client.Execute("exclamation", "e")), "e!");
+}
+
+}  // namespace
+}  // namespace drpc
