@@ -1,3 +1,4 @@
 add_subdirectory(peers/grpc-echo)
 
 drpc_program(bench-in-process SOURCES programs/in_process.cc LIBRARIES drpc::trident)
+drpc_program(bench-operators SOURCES programs/operator_queries.cc programs/operators.cc LIBRARIES drpc::lua)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from harness.bench import Bench
 from harness.results import Comparison
-from harness.workloads import lambdas, large_calls, small_calls, start_up
+from harness.workloads import lambdas, large_calls, operators, small_calls, start_up
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "throughput": small_calls.throughput,
@@ -13,5 +13,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "large-text": large_calls.large_text,
     "other-texts": large_calls.other_texts,
     "lambdas": lambdas.beside_built_ins,
+    "operators-small": operators.on_few_rows,
+    "operators-large": operators.on_many_rows,
     "start-up": start_up.start_and_idle,
 }
