@@ -40,7 +40,7 @@ Shown Show(std::string_view text) {
       shown.width += width;
     } else {
       const std::string escape =
-          size == 1 ? absl::CHexEscape({text.data(), 1}) : absl::StrFormat("\\u{%x}", static_cast<uint32_t>(c));
+          size == 1 ? absl::CHexEscape(std::string(1, text[0])) : absl::StrFormat("\\u{%x}", static_cast<uint32_t>(c));
       shown.text += escape;
       shown.width += escape.size();
     }

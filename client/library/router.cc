@@ -32,7 +32,7 @@ void Router::Add(ClientCall&& call) {
   const size_t bytes = call.function.size() + call.call.args.size();
   if (bytes > wire::kMaxPayloadBytes) return call.Finish(ArgumentTooLong(bytes, wire::kMaxPayloadBytes));
   next_expiry_ = std::min(next_expiry_, call.call.deadline);
-  unassigned_.push_back(call.id);
+  AwaitRoute(call.id);
   Outstanding& added = calls_[call.id];
   static_cast<ClientCall&>(added) = std::move(call);
   if (bytes < kBatchBytes) return;
@@ -64,7 +64,7 @@ trident::Deadline Router::Advance() {
 }
 
 trident::Deadline Router::Assign() {
-  if (const absl::Status failure = servers_.TakeFailure(); !failure.ok() && !wait_for_server_) {
+  if (const absl::Status failure = wait_for_server_ ? absl::OkStatus() : servers_.Failure(); !failure.ok()) {
     for (const uint64_t id : std::exchange(unassigned_, {})) Cancel(id, failure);
     return trident::kNoDeadline;
   }
@@ -158,7 +158,13 @@ void Router::OnEnded(Link& link, const absl::Status& status) {
 void Router::Unassign(Outstanding& call) {
   --std::exchange(call.route, nullptr)->outstanding;
   call.sent = false;
-  unassigned_.push_back(call.id);
+  AwaitRoute(call.id);
+}
+
+void Router::AwaitRoute(uint64_t id) {
+  if (calls_.empty()) unassigned_.clear();
+  if (unassigned_.empty()) servers_.NewRound();
+  unassigned_.push_back(id);
 }
 
 void Router::Finish(Calls::iterator call, absl::StatusOr<trident::Reply>&& result) {

@@ -58,6 +58,7 @@ class Router final : Link::Listener {
   void Send(Route& route);
   void Expire();
   void Unassign(Outstanding& call);
+  void AwaitRoute(uint64_t id);
   void Finish(Calls::iterator call, absl::StatusOr<trident::Reply>&& result);
   template <typename Predicate>
   std::vector<uint64_t> IdsWhere(Predicate predicate) const;

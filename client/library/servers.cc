@@ -20,11 +20,11 @@ trident::Deadline Servers::Connect() {
   const bool serving = std::ranges::any_of(servers_, IsOpen);
   trident::Deadline next = trident::kNoDeadline;
   for (Server& server : servers_) {
-    if (serving) server.failed_this_round = false;
     if (server.route != nullptr) continue;
     const trident::Deadline due = server.failed_at + (serving ? kProbe : kRetry);
     if (due <= trident::Clock::now()) {
       server.route = &routes_.emplace_back(server.address, queue_, listener_);
+      server.tried_this_round = true;
     } else if (!serving) {
       next = std::min(next, due);
     }
@@ -44,13 +44,15 @@ Route* Servers::Pick() {
   return best;
 }
 
-absl::Status Servers::TakeFailure() {
-  if (std::ranges::any_of(servers_, IsOpen) || !std::ranges::all_of(servers_, &Server::failed_this_round)) {
-    return absl::OkStatus();
-  }
+void Servers::NewRound() {
+  for (Server& server : servers_) server.tried_this_round = false;
+}
+
+absl::Status Servers::Failure() const {
+  const auto failed = [](const Server& server) { return server.tried_this_round && server.route == nullptr; };
+  if (!std::ranges::all_of(servers_, failed)) return absl::OkStatus();
   std::string message;
-  for (Server& server : servers_) {
-    server.failed_this_round = false;
+  for (const Server& server : servers_) {
     message += (message.empty() ? "cannot reach " : "; nor ") + server.address + ": " + server.failure;
   }
   return absl::UnavailableError(message);
@@ -60,8 +62,10 @@ void Servers::Retire(const Link& link, const absl::Status& why) {
   for (Server& server : servers_) {
     if (server.route != &link) continue;
     server.route = nullptr;
-    if (link.opened()) continue;
-    server.failed_this_round = true;
+    if (link.opened()) {
+      server.tried_this_round = false;
+      continue;
+    }
     server.failed_at = trident::Clock::now();
     // gRPC's own text ends with the cause, after some words on the addresses that it tried.
     const std::string text(why.message());

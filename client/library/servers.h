@@ -28,8 +28,10 @@ class Servers {
   trident::Deadline Connect();
   // The open route with the fewest outstanding, or null.
   Route* Pick();
-  // Once every server has been tried in vain since a route was last open, says why, and starts another round.
-  absl::Status TakeFailure();
+  // Calls have begun to wait, and earlier attempts to connect say nothing about their chances.
+  void NewRound();
+  // OK until every server has been tried in vain in this round.
+  absl::Status Failure() const;
 
   // The route gets no more calls.
   void Retire(const Link& link, const absl::Status& why);
@@ -43,7 +45,7 @@ class Servers {
   struct Server {
     std::string address;
     Route* route = nullptr;
-    bool failed_this_round = false;
+    bool tried_this_round = false;
     trident::Deadline failed_at;
     std::string failure;
   };

@@ -115,8 +115,8 @@ class CallStream final : public Lane::Stream {
       if (count % kCallsPerClockReading == 0 && trident::Clock::now() - start > kTurn) break;
       wire::Request request;
       item = batch_->Next(request);
-      if (item == Item::kEntry) Begin(lock, std::move(request));
       if (item == Item::kCancel) CancelCall(lock, request.id);
+      if (item == Item::kEntry) Begin(lock, std::move(request));
     }
     input_ = item == Item::kMalformed ? Input::kEnded : Input::kIdle;
     if (item == Item::kMalformed) status_ = {grpc::INVALID_ARGUMENT, "a message is not a drpc.v1.CallBatch"};

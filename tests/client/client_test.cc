@@ -134,6 +134,17 @@ TEST_F(ClientTest, SaysWhyNoServerCanBeReached) {
   EXPECT_EQ(Execute("echo", "back"), "back");
 }
 
+TEST_F(ClientTest, AnAttemptThatNoCallWaitedForFailsNoLaterCall) {
+  for (const auto timeout : {20us, 50us, 100us, 200us, 400us}) {
+    Client hasty(server().grpc_address());
+    server().Shutdown();
+    EXPECT_FALSE(hasty.Execute("echo", "", timeout).ok());
+    Restart();
+    Fill(server(), "first");
+    EXPECT_EQ(Describe(hasty.Execute("echo", "up")), "up");
+  }
+}
+
 TEST_F(ClientTest, CanWaitForAServer) {
   Client patient(server().grpc_address(), {.wait_for_server = true});
   server().Shutdown();
@@ -152,7 +163,8 @@ TEST_F(ClientTest, PicksTheServerWithTheFewestOutstanding) {
   Held::Call call = held->Next();
   const std::string idle = second->gateway().calls_under_way() == 0 ? "second" : "first";
   for (int i = 0; i < 10; ++i) EXPECT_EQ(Describe(both.Execute("who", "")), idle);
-  call.Answer();
+  call.Answer("slow");
+  EXPECT_EQ(Describe(slow.get()), "slow");
 }
 
 TEST_F(ClientTest, CallsGoElsewhereWhileAServerStopsAndReturnOnceItIsBack) {
