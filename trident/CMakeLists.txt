@@ -14,6 +14,7 @@ drpc_library(
   api/stream.cc
   api/topology.cc
   data/content.cc
+  data/dense_index.cc
   data/hash.cc
   data/json_reader.cc
   data/json_writer.cc
@@ -41,6 +42,7 @@ drpc_library(
   functions/json.cc
   functions/pattern.cc
   functions/percentile.cc
+  functions/select.cc
   functions/separators.cc
   functions/split.cc
   functions/text.cc

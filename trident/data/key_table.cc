@@ -13,6 +13,10 @@ constexpr uint64_t kHashBits = ~uint64_t{0} << 32;
 // A table of up to this many slots is in cache. It is kept sparse, since a mispredicted probe is what costs there.
 constexpr size_t kCachedSlots = size_t{1} << 17;
 
+// Small calls would spend more on a dense index than it saves.
+constexpr size_t kDenseFrom = 64;
+constexpr size_t kSealedFrom = 16;
+
 }  // namespace
 
 template <bool kPrefetch, typename Missing>
@@ -39,7 +43,11 @@ template <bool kPrefetch, typename Missing>
     if (kPrefetch && row + 48 < rows) {
       __builtin_prefetch(&slots[hashes[row + 48] >> shift]);
       __builtin_prefetch(likely_key(row + 24));
-      if (key.is_long() && !keys_.empty()) __builtin_prefetch(likely_key(row + 8)->long_data());
+      if (key.is_long() && !keys_.empty()) {
+        const auto text = likely_key(row + 12)->low;
+        __builtin_prefetch(std::bit_cast<const void*>(text));
+        __builtin_prefetch(std::bit_cast<const void*>(text + key.long_size() - 1));
+      }
     }
     const uint64_t hash = hashes[row] & kHashBits;
     for (size_t i = hash >> shift;; i = (i + 1) & mask) {
@@ -69,13 +77,46 @@ void KeyTable::Probe(const Keys& keys, uint32_t* ids, Missing missing) const {
   }
 }
 
-void KeyTable::Insert(const Keys& keys, uint32_t* ids, bool lasting) {
+void KeyTable::Insert(const Chunk& fields, Keys& scratch, uint32_t* ids) {
+  sealed_ = false;
+  if (dense_.empty()) {
+    InsertHashed(fields, scratch, ids);
+  } else if (!dense_.Find(fields[0], fields.rows, ids)) {
+    InsertMissed(fields, scratch, ids);
+  }
+  // Building reads every key, so it waits until as many rows could have gained by it.
+  if (hashed_ >= std::max(size(), kDenseFrom)) {
+    hashed_ = 0;
+    dense_.Build({keys(), size()});
+  }
+}
+
+void KeyTable::InsertMissed(const Chunk& fields, Keys& scratch, uint32_t* ids) {
+  missed_.resize(2 * fields.rows);
+  size_t count = 0;
+  for (uint32_t row = 0; row < fields.rows; ++row) {
+    missed_[count] = row;
+    count += static_cast<size_t>(ids[row] == kNoRow);
+  }
+  ColumnBuilder gathered(fields[0].type, missed_.budget());
+  gathered.Gather(fields[0], {missed_.data(), count});
+  const Column column = gathered.view();
+  uint32_t* const found = &missed_[count];
+  InsertHashed({{&column, 1}, count, fields.lasting}, scratch, found);
+  for (size_t i = 0; i < count; ++i) dense_.Note(column[i], ids[missed_[i]] = found[i]);
+}
+
+void KeyTable::InsertHashed(const Chunk& fields, Keys& keys, uint32_t* ids) {
+  keys.Encode(fields);
+  hashed_ += keys.size();
   Reserve(size() + keys.size());
   Probe(keys, ids, [&](size_t row, uint64_t& slot, uint64_t hash) -> uint32_t {
     Key key{keys.low()[row], keys.high()[row]};
     if (key.is_long()) {
       const std::string_view text(keys.texts()[row], key.long_size());
-      key.low = std::bit_cast<uint64_t>((lasting ? text : texts_.CopyText(text)).data());
+      // Texts of a usual length are quicker to compare when they lie together.
+      const bool borrowed = keys.lasting() && text.size() > 256;
+      key.low = std::bit_cast<uint64_t>((borrowed ? text : texts_.CopyText(text)).data());
     }
     keys_.push_back(key);
     slot = hash | keys_.size();
@@ -83,12 +124,21 @@ void KeyTable::Insert(const Keys& keys, uint32_t* ids, bool lasting) {
   });
 }
 
-void KeyTable::Find(const Keys& keys, uint32_t* ids) const {
+void KeyTable::Find(const Chunk& fields, Keys& scratch, uint32_t* ids) const {
   if (keys_.empty()) {
-    std::fill_n(ids, keys.size(), kNoRow);
+    std::fill_n(ids, fields.rows, kNoRow);
+  } else if (sealed_ && !dense_.empty()) {
+    dense_.Find(fields[0], fields.rows, ids);
   } else {
-    Probe(keys, ids, [](size_t /*row*/, uint64_t /*slot*/, uint64_t /*hash*/) { return kNoRow; });
+    scratch.Encode(fields);
+    Probe(scratch, ids, [](size_t /*row*/, uint64_t /*slot*/, uint64_t /*hash*/) { return kNoRow; });
   }
+}
+
+void KeyTable::Seal() {
+  if (size() < kSealedFrom) return;
+  dense_.Build({keys(), size()});
+  sealed_ = true;
 }
 
 void KeyTable::Reserve(size_t keys) {
@@ -113,6 +163,9 @@ void KeyTable::Clear() {
   slots_.clear();
   keys_.clear();
   texts_.Clear();
+  dense_.Clear();
+  sealed_ = false;
+  hashed_ = 0;
 }
 
 }  // namespace trident

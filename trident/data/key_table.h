@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "trident/data/dense_index.h"
 #include "trident/data/keys.h"
 
 namespace trident {
@@ -9,16 +10,19 @@ namespace trident {
 // Numbers distinct keys from 0, in the order of their arrival. Several threads may read it while none writes.
 class KeyTable {
  public:
-  explicit KeyTable(Budget& budget) : slots_(budget), keys_(budget), texts_(budget) {}
+  explicit KeyTable(Budget& budget) : slots_(budget), keys_(budget), texts_(budget), dense_(budget), missed_(budget) {}
 
   size_t size() const { return keys_.size(); }
   const Key* keys() const { return keys_.data(); }
 
-  // Writes each key's number, adding those that are new. Long keys are copied, unless their texts are
-  // `lasting`: valid for as long as this table.
-  void Insert(const Keys& keys, uint32_t* ids, bool lasting);
-  // Writes each key's number, or kNoRow.
-  void Find(const Keys& keys, uint32_t* ids) const;
+  // Writes the number of each row's key, adding those that are new. `scratch` is for encoding them. If `fields` is
+  // lasting, the table must not outlive the batch.
+  void Insert(const Chunk& fields, Keys& scratch, uint32_t* ids);
+  // Writes the number of each row's key, or kNoRow.
+  void Find(const Chunk& fields, Keys& scratch, uint32_t* ids) const;
+
+  // Speeds up Find, until the next Insert.
+  void Seal();
 
   // Makes room for `keys` in all.
   void Reserve(size_t keys);
@@ -41,6 +45,8 @@ class KeyTable {
  private:
   static uint32_t IdOf(uint64_t slot) { return static_cast<uint32_t>(slot) - 1; }
 
+  void InsertHashed(const Chunk& fields, Keys& keys, uint32_t* ids);
+  void InsertMissed(const Chunk& fields, Keys& scratch, uint32_t* ids);
   template <bool kPrefetch, typename Missing>
   void Probe(const Keys& keys, uint32_t* ids, Missing missing) const;
   template <typename Missing>
@@ -51,6 +57,12 @@ class KeyTable {
   int shift_ = 0;
   Buffer<Key> keys_;
   Arena texts_;
+
+  // A short cut to some of the keys, or to all if the table is sealed.
+  DenseIndex dense_;
+  bool sealed_ = false;
+  size_t hashed_ = 0;  // Rows that have taken the long way since the index was built.
+  Buffer<uint32_t> missed_;
 };
 
 }  // namespace trident

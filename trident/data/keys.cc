@@ -27,6 +27,9 @@ constexpr auto kMasks = [] {
 
 uint8_t Tag(Type type, size_t size = 0) { return static_cast<uint8_t>(type) << 4 | size; }
 
+// Debian's Abseil would hand a std::string_view to std::hash, which has no seed.
+size_t HashText(std::string_view text) { return absl::Hash<absl::string_view>()({text.data(), text.size()}); }
+
 uint64_t Load(const char* bytes) {
   uint64_t word;
   std::memcpy(&word, bytes, sizeof word);
@@ -111,7 +114,7 @@ class Reader {
     return {Load(text.data()) & mask.low, (Load(text.data() + 8) & mask.high) | uint64_t{Tag(type, text.size())} << 56};
   }
   long_text = text.data();
-  return {absl::Hash<std::string_view>()(text), kLong | uint64_t{Tag(type)} << 56 | text.size()};
+  return {HashText(text), kLong | uint64_t{Tag(type)} << 56 | text.size()};
 }
 
 }  // namespace
@@ -174,7 +177,7 @@ void Keys::EncodeAsText(const Chunk& fields) {
 void DecodeKeys(const Key* keys, std::span<const uint32_t> ids, size_t arity, Columns& out) {
   for (const uint32_t id : ids) {
     const Key& key = keys[id];
-    const auto type = static_cast<Type>(key.high >> 60 & 7);
+    const Type type = key.type();
     const std::string_view text = key.is_long()
                                       ? std::string_view(key.long_data(), key.long_size())
                                       : std::string_view(reinterpret_cast<const char*>(&key), key.high >> 56 & kShort);
@@ -188,7 +191,7 @@ void DecodeKeys(const Key* keys, std::span<const uint32_t> ids, size_t arity, Co
 }
 
 size_t HashValue(ValueView value) {
-  if (value.has_text()) return absl::Hash<std::string_view>()(value.text());
+  if (value.has_text()) return HashText(value.text());
   if (!value.has_items()) return absl::Hash<uint64_t>()(Bits(value));
   size_t hash = 0;
   const auto mix = [&](std::span<const ValueView> items) {

@@ -16,6 +16,8 @@ struct Key {
   uint64_t low;
   uint64_t high;
 
+  // kList for whatever was written as text.
+  Type type() const { return static_cast<Type>(high >> 60 & 7); }
   bool is_long() const { return static_cast<int64_t>(high) < 0; }
   size_t long_size() const { return high << 8 >> 8; }
   const char* long_data() const { return std::bit_cast<const char*>(low); }

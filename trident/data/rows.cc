@@ -26,7 +26,7 @@ void Rows::Added(size_t rows, bool lasting) {
 }
 
 void CheckRowCount(size_t rows) {
-  constexpr size_t kMostRows = size_t{1} << 31;
+  constexpr size_t kMostRows = (size_t{1} << 31) - 1;
   if (rows > kMostRows) {
     throw Error(absl::StatusCode::kResourceExhausted,
                 "a step would hold more than its limit of " + std::to_string(kMostRows) + " rows");

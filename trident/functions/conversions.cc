@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/time/time.h"
 #include "trident/builtins.h"
 #include "trident/functions/unary.h"
@@ -14,11 +13,22 @@ namespace trident {
 namespace {
 
 absl::string_view Spelling(ValueView value) {
-  return absl::StripAsciiWhitespace({value.text().data(), value.text().size()});
+  const absl::string_view text(value.text().data(), value.text().size());
+  return !text.empty() && text.front() > ' ' && text.back() > ' ' ? text : absl::StripAsciiWhitespace(text);
 }
 
 [[noreturn]] void Refuse(ValueView value, std::string_view wanted) {
   throw Error(Cat("cannot convert ", Describe(value), " to ", wanted));
+}
+
+template <typename Number>
+std::optional<Number> Parse(ValueView value) {
+  if (!value.has_text()) return std::nullopt;
+  absl::string_view text = Spelling(value);
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  Number parsed = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), parsed);
+  return error == std::errc() && end == text.end() ? std::optional(parsed) : std::nullopt;
 }
 
 int64_t AsInt(ValueView value) {
@@ -26,20 +36,14 @@ int64_t AsInt(ValueView value) {
   if (value.type() == Type::kDouble && value.as_double() >= -0x1p63 && value.as_double() < 0x1p63) {
     return static_cast<int64_t>(value.as_double());
   }
-  if (int64_t parsed = 0; value.has_text() && absl::SimpleAtoi(Spelling(value), &parsed)) return parsed;
+  if (const auto parsed = Parse<int64_t>(value)) return *parsed;
   Refuse(value, "a 64-bit int");
 }
 
 double AsDouble(ValueView value) {
   if (value.is_number()) return value.as_number();
   if (value.type() == Type::kBool) return value.as_bool() ? 1 : 0;
-  if (value.has_text()) {
-    absl::string_view text = Spelling(value);
-    if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-    double parsed = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), parsed);
-    if (error == std::errc() && end == text.end()) return parsed;
-  }
+  if (const auto parsed = Parse<double>(value)) return *parsed;
   Refuse(value, "a double");
 }
 

@@ -1,18 +1,16 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "trident/builtins.h"
+#include "trident/functions/select.h"
 #include "trident/functions/unary.h"
 #include "trident/text/message.h"
 
 namespace trident {
 namespace {
 
-// The outcomes that an operator accepts, a bit each for less, equal and greater.
-constexpr uint8_t kLess = 1;
-constexpr uint8_t kEqual = 2;
-constexpr uint8_t kGreater = 4;
-
+// The outcomes that an operator accepts.
 uint8_t Accepted(const std::string& op) {
   constexpr std::array<std::string_view, 7> kByBits = {"", "<", "==", "<=", ">", "!=", ">="};
   const auto* found = std::find(kByBits.begin() + 1, kByBits.end(), op);
@@ -32,6 +30,23 @@ class Comparison {
   Comparison(uint8_t accepted, Value bar) : accepted_(accepted), bar_(std::move(bar)) {}
 
   void operator()(const Chunk& in, Output& out) const {
+    const Column& column = in[0];
+    const bool plain = column.nulls == nullptr;
+    Buffer<uint32_t>& kept = out.origins();
+    kept.reserve(in.rows);
+    if (plain && column.type == Type::kInt && bar_.type() == Type::kInt) {
+      kept.resize(SelectNumbers(column.ints(), in.rows, bar_.as_int(), accepted_, kept.data()));
+    } else if (plain && column.type == Type::kDouble && IsExactDouble(bar_)) {
+      kept.resize(SelectNumbers(column.doubles(), in.rows, bar_.as_number(), accepted_, kept.data()));
+    } else {
+      SelectEach(in, out);
+    }
+  }
+
+ private:
+  static bool IsExactDouble(ValueView value) { return value.is_number() && std::abs(value.as_number()) < 0x1p53; }
+
+  void SelectEach(const Chunk& in, Output& out) const {
     in[0].Visit([&](auto values) {
       const uint8_t accepted = accepted_;
       const ValueView bar = bar_;
@@ -46,7 +61,7 @@ class Comparison {
       };
       if (bar.type() == Type::kInt && in[0].type != Type::kDouble) {
         select(Type::kInt, [&](ValueView value) { return outcome(value.as_int(), bar.as_int()); });
-      } else if (bar.is_number() && std::abs(bar.as_number()) < 0x1p53) {
+      } else if (IsExactDouble(bar)) {
         select(Type::kDouble,
                [&, number = bar.as_number()](ValueView value) { return outcome(value.as_double(), number); });
       } else if (bar.has_text() && !orders()) {
@@ -59,7 +74,6 @@ class Comparison {
     });
   }
 
- private:
   bool orders() const { return accepted_ != kEqual && accepted_ != (kLess | kGreater); }
 
   [[gnu::noinline]] bool Unusual(ValueView value) const {
@@ -105,8 +119,13 @@ Predicate OfSeveral(std::string name, size_t least, Body body) {
 
 Predicate NotNull() {
   return OfSeveral("not_null", 1, [](const Chunk& in, Output& out) {
-    in[0].Visit([&](auto values) { Select(in.rows, out, [values](size_t row) { return !values[row].is_null(); }); });
     Buffer<uint32_t>& kept = out.origins();
+    if (in[0].is_numbers() && in[0].nulls == nullptr) {
+      kept.resize(in.rows);
+      std::iota(kept.begin(), kept.end(), 0);
+    } else {
+      in[0].Visit([&](auto values) { Select(in.rows, out, [values](size_t row) { return !values[row].is_null(); }); });
+    }
     for (const Column& column : in.columns.subspan(1)) {
       kept.resize(std::remove_if(kept.begin(), kept.end(), [&](uint32_t row) { return column[row].is_null(); }) -
                   kept.begin());

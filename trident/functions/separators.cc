@@ -11,6 +11,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "trident/data/bits-inl.h"
+
 namespace trident {
 
 // Of the bytes `non_ascii` in the block at `block`, those of characters that are not letters, marks or digits.
@@ -20,8 +22,6 @@ uint64_t NonWordBytes(std::string_view text, size_t block, uint64_t non_ascii);
 
 HWY_BEFORE_NAMESPACE();
 namespace trident::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 struct BlockMasks {
   uint64_t separators = 0;
@@ -43,11 +43,8 @@ HWY_INLINE BlockMasks Classify(const Separators& separators, const uint8_t* byte
     const auto by_low =
         hn::TableLookupBytes(hn::LoadDup128(tag, separators.bitmap.data()), hn::And(block, hn::Set(tag, 15)));
     const auto by_high = hn::TableLookupBytes(hn::LoadDup128(tag, kBits.data()), hn::ShiftRight<4>(block));
-    uint64_t bits = 0;
-    hn::StoreMaskBits(tag, hn::Ne(hn::And(by_low, by_high), hn::Zero(tag)), reinterpret_cast<uint8_t*>(&bits));
-    masks.separators |= bits << i;
-    hn::StoreMaskBits(tag, hn::TestBit(block, hn::Set(tag, 0x80)), reinterpret_cast<uint8_t*>(&bits));
-    masks.non_ascii |= bits << i;
+    masks.separators |= BitsOf(tag, hn::Ne(hn::And(by_low, by_high), hn::Zero(tag))) << i;
+    masks.non_ascii |= BitsOf(tag, hn::TestBit(block, hn::Set(tag, 0x80))) << i;
   }
 #endif
   return masks;
@@ -65,18 +62,8 @@ size_t FindEdges(const Separators& separators, std::string_view text, uint32_t* 
       if (separators.non_ascii == Separators::NonAscii::kAllButWordCharacters)
         pieces &= ~NonWordBytes(text, block, others);
     }
-    uint64_t changes = pieces ^ (pieces << 1 | in_piece);
+    next = WritePlaces(pieces ^ (pieces << 1 | in_piece), block, next);
     in_piece = pieces >> 63;
-    // Writing 16 at a time, whether or not there are so many, leaves few branches to mispredict.
-    uint32_t* const end = next + hwy::PopCount(changes);
-    for (; next < end; next += 16) {
-#pragma GCC unroll 16
-      for (size_t i = 0; i < 16; ++i) {
-        next[i] = block + hwy::Num0BitsBelowLS1Bit_Nonzero64(changes | uint64_t{1} << 63);
-        changes &= changes - 1;
-      }
-    }
-    next = end;
   }
   *next = text.size();
   return (next - edges + 1) / 2;

@@ -96,7 +96,7 @@ ValueView TrimText(ValueView value, Arena& /*arena*/) {
   return text;
 }
 
-int64_t LengthOf(ValueView value) {
+[[gnu::always_inline]] inline int64_t LengthOf(ValueView value) {
   if (value.type() == Type::kBytes) return std::ssize(value.text());
   if (value.has_items()) return std::ssize(value.items()) / (value.type() == Type::kMap ? 2 : 1);
   const std::string_view text = TextOf(value);

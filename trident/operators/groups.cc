@@ -26,9 +26,8 @@ Groups::Groups(const Grouping& grouping, Run& run)
 const uint32_t* Groups::Locate(const Chunk& keys) {
   size_t size = 1;
   if (!keys.columns.empty()) {
-    keys_.Encode(keys);
     ids_.resize(keys.rows);
-    table_.Insert(keys_, ids_.data(), keys_.lasting());
+    table_.Insert(keys, keys_, ids_.data());
     size = table_.size();
   }
   if (std::exchange(size_, size) != size) {

@@ -35,12 +35,12 @@ class JoinTable final : public Sink, public Source {
     rows_ = collected_.all();
     ids_.resize(rows_.rows);
     ForEachSlice(run_, rows_.Fields(0, arity_), [&](const Chunk& keys, size_t first) {
-      keys_.Encode(keys);
-      table_.Insert(keys_, &ids_[first], keys_.lasting());
+      table_.Insert(keys, keys_, &ids_[first]);
       // Keys that have all differed so far are likely to go on so, and growing the table step by step costs as much
       // as filling it.
       if (first == 8 * run_.options().chunk_rows && table_.size() == first + keys.rows) table_.Reserve(rows_.rows);
     });
+    table_.Seal();
     if (marks_) matched_.resize(table_.size(), false);
     if (!unique()) ListByKey();
     return {};
@@ -117,9 +117,8 @@ class Probe final : public Kernel {
 
   Progress Process(const Chunk& in, Output& out) override {
     if (row_ == 0 && done_in_row_ == 0) {
-      keys_.Encode(in);
       ids_.resize(in.rows);
-      other_.table().Find(keys_, ids_.data());
+      other_.table().Find(in, keys_, ids_.data());
       other_.Mark(ids_);
     }
     matches_.clear();
@@ -161,8 +160,12 @@ class Probe final : public Kernel {
       const std::span<const uint32_t> all =
           ids_[row_] != kNoRow ? other_.RowsOf(ids_[row_]) : std::span(&kNoRow, keeps_unmatched_ ? 1 : 0);
       const size_t count = std::min(all.size() - done_in_row_, out.room());
-      matches_.append(all.subspan(done_in_row_, count));
-      std::fill_n(out.origins().Extend(count), count, row_);
+      uint32_t* const match = matches_.Extend(count);
+      uint32_t* const origin = out.origins().Extend(count);
+      for (size_t i = 0; i < count; ++i) {
+        match[i] = all[done_in_row_ + i];
+        origin[i] = row_;
+      }
       done_in_row_ += count;
       if (done_in_row_ < all.size()) return;
       done_in_row_ = 0;

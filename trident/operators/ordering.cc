@@ -3,6 +3,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <optional>
@@ -13,7 +14,7 @@ namespace trident {
 namespace {
 
 constexpr uint64_t kTop = uint64_t{1} << 63;
-constexpr size_t kDigitBytes = 7;
+constexpr size_t kDigitBytes = 11;
 // Texts that agree for longer than this, and runs this short, are compared whole.
 constexpr size_t kDeepestOffset = 256;
 constexpr size_t kShortRun = 8;
@@ -25,30 +26,53 @@ uint64_t Sortable(double number) {
   return (bits & kTop) != 0 ? ~bits : bits | kTop;
 }
 
-// The kind in the top 3 bits. For a text, then 7 of its bytes from `offset` and how many are left, up to 8.
-uint64_t TaggedDigit(ValueView value, size_t offset) {
-  if (value.is_number()) return uint64_t{2} << 61 | Sortable(value.as_number()) >> 3;
-  const uint64_t kind = uint64_t{static_cast<uint8_t>(value.type())} << 61;
-  if (!value.has_text()) return kind | (value.type() == Type::kBool && value.as_bool() ? 1 : 0);
-  const size_t left = value.text().size() - offset;
-  uint64_t bytes;
-  std::memcpy(&bytes, value.text().data() + offset, sizeof bytes);
-  bytes &= (uint64_t{1} << 8 * std::min(left, kDigitBytes)) - 1;
-  return kind | __builtin_bswap64(bytes) >> 4 | std::min(left, kDigitBytes + 1);
+// In the upper 96 bits, as in an entry.
+__extension__ using Digit = unsigned __int128;
+constexpr Digit kDigitBits = ~Digit{0} << 32;
+
+Digit DigitOf(const SortEntry& entry) { return (Digit{entry.hi} << 64 | entry.lo) & kDigitBits; }
+
+// The kind in the top 3 bits. For a number, then the nearest double and how far an int is from that. For a text, 11 of
+// its bytes from `offset` and how many are left, up to 12.
+Digit TaggedDigit(ValueView value, size_t offset) {
+  const Digit kind = Digit{static_cast<uint8_t>(value.is_number() ? Type::kInt : value.type())} << 125;
+  if (value.has_text()) {
+    const size_t left = value.text().size() - offset;
+    std::array<uint64_t, 2> words;
+    std::memcpy(words.data(), value.text().data() + offset, sizeof words);
+    const Digit bytes = Digit{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]);
+    return kind | (bytes & ~(~Digit{0} >> 8 * std::min(left, kDigitBytes))) >> 3 |
+           Digit{std::min(left, kDigitBytes + 1)} << 32;
+  }
+  if (!value.is_number()) return kind | Digit{value.type() == Type::kBool && value.as_bool()} << 32;
+  const double nearest = value.as_number();
+  uint64_t rest = 1 << 15;
+  if (value.type() == Type::kInt) rest += value.as_int() - (nearest < 0x1p63 ? static_cast<int64_t>(nearest) : kTop);
+  return kind | Digit{Sortable(nearest)} << 61 | Digit{rest} << 32;
 }
 
-void FillDigits(const Column& column, bool descending, size_t offset, std::span<SortEntry> entries) {
-  const uint64_t flip = descending ? ~uint64_t{0} : 0;
+// With `scattered`, the rows are in no order, and are fetched ahead.
+void FillDigits(const Column& column, bool descending, size_t offset, std::span<SortEntry> entries, bool scattered) {
+  const Digit flip = descending ? kDigitBits : 0;
   column.Visit([&](auto values) {
-    for (SortEntry& entry : entries) {
-      const ValueView value = values[entry.lo];
-      if (value.is_null()) {
-        entry.hi = ~uint64_t{0};
-      } else if constexpr (std::is_pointer_v<decltype(values)>) {
-        entry.hi = TaggedDigit(value, offset) ^ flip;
-      } else {
-        entry.hi = (value.type() == Type::kInt ? value.as_int() ^ kTop : Sortable(value.as_double())) ^ flip;
+    constexpr bool kTagged = std::is_pointer_v<decltype(values)>;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (scattered && i + 32 < entries.size()) {
+        __builtin_prefetch(column.From(RowOf(entries[i + 32])).data);
+        if constexpr (kTagged)
+          __builtin_prefetch(std::bit_cast<const void*>(values[RowOf(entries[i + 16])].as_int() + offset));
       }
+      const ValueView value = values[RowOf(entries[i])];
+      Digit digit = kDigitBits;
+      if (!value.is_null()) {
+        if constexpr (kTagged) {
+          digit = TaggedDigit(value, offset) ^ flip;
+        } else {
+          const uint64_t bits = value.type() == Type::kInt ? value.as_int() ^ kTop : Sortable(value.as_double());
+          digit = Digit{bits ^ static_cast<uint64_t>(flip >> 64)} << 64;
+        }
+      }
+      entries[i] = {static_cast<uint64_t>(digit) | RowOf(entries[i]), static_cast<uint64_t>(digit >> 64)};
     }
   });
 }
@@ -61,8 +85,8 @@ class Sorter {
   void ByComparing(std::span<SortEntry> entries, size_t field) {
     const auto before = [&](const SortEntry& a, const SortEntry& b) {
       run_.CheckStop();
-      const int order = ordering_.Compare(rows_, a.lo, rows_, b.lo, field);
-      return order != 0 ? order < 0 : a.lo < b.lo;
+      const int order = ordering_.Compare(rows_, RowOf(a), rows_, RowOf(b), field);
+      return order != 0 ? order < 0 : RowOf(a) < RowOf(b);
     };
     // Unlike std::sort, merging stays within bounds even if a user's comparator is no ordering.
     if (ordering_.less) {
@@ -80,10 +104,9 @@ class Sorter {
       if (!vector_sort_) vector_sort_.emplace();
       (*vector_sort_)(entries.data(), entries.size(), hwy::SortAscending());
     }
-    const Column& column = rows_[field];
-    if (field + 1 == ordering_.descending.size() && column.is_numbers() && column.nulls == nullptr) return;
+    if (field + 1 == ordering_.descending.size() && rows_[field].is_numbers()) return;
     for (size_t first = 0, end = 1; first < entries.size(); first = end++) {
-      while (end < entries.size() && entries[end].hi == entries[first].hi) ++end;
+      while (end < entries.size() && DigitOf(entries[end]) == DigitOf(entries[first])) ++end;
       if (end - first > 1) Refine(entries.subspan(first, end - first), field, offset);
     }
   }
@@ -103,40 +126,24 @@ class Sorter {
     }
   }
 
-  // Whether rows with this digit, which is not that of a text that goes on, are sure to have equal values.
-  bool IsExact(uint64_t digit, size_t field) const {
-    if (rows_[field].is_numbers()) return digit != ~uint64_t{0};
-    if (digit == ~uint64_t{0}) return true;
-    const auto kind = static_cast<Type>((ordering_.descending[field] ? ~digit : digit) >> 61);
-    return kind == Type::kString || kind == Type::kBytes || kind == Type::kBool;
-  }
-
-  bool TextGoesOn(uint64_t digit, size_t field) const {
-    if (rows_[field].is_numbers() || digit == ~uint64_t{0}) return false;
-    if (ordering_.descending[field]) digit = ~digit;
-    const auto kind = static_cast<Type>(digit >> 61);
-    return (kind == Type::kString || kind == Type::kBytes) && (digit & 15) > kDigitBytes;
-  }
-
   void Refine(std::span<SortEntry> tied, size_t field, size_t offset) {
-    const Column& column = rows_[field];
-    const auto equals_first = [&](const SortEntry& entry) {
-      return Compare(column[entry.lo], column[tied[0].lo]) == 0;
-    };
-    if (TextGoesOn(tied[0].hi, field) && offset < kDeepestOffset) {
+    Digit digit = DigitOf(tied[0]);
+    Type kind = Type::kNull;
+    if (!rows_[field].is_numbers() && digit != kDigitBits) {
+      if (ordering_.descending[field]) digit ^= kDigitBits;
+      kind = static_cast<Type>(digit >> 125);
+    }
+    const bool text_goes_on = (kind == Type::kString || kind == Type::kBytes) && (digit >> 32 & 15) > kDigitBytes;
+    if (text_goes_on) {
       offset += kDigitBytes;
-    } else if (!TextGoesOn(tied[0].hi, field) &&
-               (IsExact(tied[0].hi, field) || std::ranges::all_of(tied, equals_first))) {
+    } else if (kind < Type::kList) {
       if (++field == ordering_.descending.size()) return;
       offset = 0;
-    } else {
-      ByComparing(tied, field);
-      return;
     }
-    if (tied.size() <= kShortRun) {
+    if (kind >= Type::kList || offset > kDeepestOffset || tied.size() <= kShortRun) {
       ByComparing(tied, field);
     } else {
-      FillDigits(rows_[field], ordering_.descending[field], offset, tied);
+      FillDigits(rows_[field], ordering_.descending[field], offset, tied, true);
       ByDigits(tied, field, offset);
     }
   }
@@ -169,7 +176,7 @@ int Ordering::Compare(const Chunk& a, size_t i, const Chunk& b, size_t j, size_t
 
 void FillEntries(const Ordering& ordering, const Chunk& rows, size_t first, std::span<SortEntry> entries) {
   for (SortEntry& entry : entries) entry.lo = first++;
-  FillDigits(rows[0], ordering.descending[0], 0, entries);
+  FillDigits(rows[0], ordering.descending[0], 0, entries, false);
 }
 
 void SortEntries(const Ordering& ordering, const Chunk& rows, std::span<SortEntry> entries, Run& run) {

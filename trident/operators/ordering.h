@@ -24,8 +24,10 @@ struct Ordering {
   size_t compared = 0;
 };
 
-// A row's number is in `lo`. `hi` has a digit: part of the row's key, in a form that sorts as the key does.
+// The upper 96 bits are a digit: part of a row's key, in a form that sorts as the key does. The rest is its number.
 using SortEntry = hwy::uint128_t;
+
+inline uint32_t RowOf(const SortEntry& entry) { return static_cast<uint32_t>(entry.lo); }
 
 // The first digits of rows `first` to `first + entries.size()`, with their numbers.
 void FillEntries(const Ordering& ordering, const Chunk& rows, size_t first, std::span<SortEntry> entries);

@@ -2,6 +2,7 @@
 #include <array>
 #include <numeric>
 
+#include "trident/functions/select.h"
 #include "trident/operators/collect.h"
 #include "trident/operators/operators.h"
 #include "trident/operators/ordering.h"
@@ -48,7 +49,7 @@ class Sort : public Sink, public Source {
     Picked& own = lanes_.Get(lane.index(), in_.subspan(keys), run_.budget());
     const size_t first = morsel * run_.options().morsel_rows;
     own.ids.resize(std::min(run_.options().morsel_rows, entries_.size() - first));
-    for (size_t i = 0; i < own.ids.size(); ++i) own.ids[i] = entries_[first + i].lo;
+    for (size_t i = 0; i < own.ids.size(); ++i) own.ids[i] = RowOf(entries_[first + i]);
     return own.From(rows_.Fields(keys));
   }
 
@@ -93,7 +94,7 @@ class Sort : public Sink, public Source {
                 for (size_t step = kBuckets / 2; step > 0; step /= 2) {
                   bucket += step * static_cast<size_t>(entry.hi >= bounds[bucket + step]);
                 }
-                buckets[entry.lo] = bucket;
+                buckets[RowOf(entry)] = bucket;
                 ++counts[bucket];
               });
               places_[range] = counts;
@@ -108,7 +109,7 @@ class Sort : public Sink, public Source {
     return {Progress::kMore, places_.size(), [this](size_t range, Lane& /*lane*/) {
               Counts places = places_[range];
               ForEachEntry(range, [&, entries = entries_.data(), buckets = buckets_.data()](SortEntry entry) {
-                entries[places[buckets[entry.lo]]++] = entry;
+                entries[places[buckets[RowOf(entry)]]++] = entry;
               });
             }};
   }
@@ -184,12 +185,21 @@ class Top final : public Sort {
   void Select(const Chunk& in, const Chunk& best, Buffer<uint32_t>& ids) const {
     ids.clear();
     const ValueView bar = best[0][limit_ - 1];
+    const auto consider = [&](uint32_t row) {
+      if (ordering_.Compare(in, row, best, limit_ - 1) < 0) ids.push_back(row);
+    };
+    // Most rows lose by their first field alone.
+    const uint8_t hopeful = kEqual | (ordering_.descending[0] ? kGreater : kLess);
     const bool glance = !ordering_.less && !bar.is_null();
-    const int worse = ordering_.descending[0] ? -1 : 1;
-    in[0].Visit([&](auto values) {
-      for (uint32_t row = 0; row < in.rows; ++row) {
-        if (glance && Compare(values[row], bar) * worse > 0) continue;
-        if (ordering_.Compare(in, row, best, limit_ - 1) < 0) ids.push_back(row);
+    if (glance && in[0].type == Type::kInt && in[0].nulls == nullptr) {
+      ids.reserve(in.rows);
+      const size_t count = SelectNumbers(in[0].ints(), in.rows, bar.as_int(), hopeful, ids.data());
+      for (size_t i = 0; i < count; ++i) consider(ids[i]);
+      return;
+    }
+    in[0].Visit([&, rows = in.rows](auto values) {
+      for (uint32_t row = 0; row < rows; ++row) {
+        if (!glance || (hopeful >> (Compare(values[row], bar) + 1) & 1) != 0) consider(row);
       }
     });
   }
@@ -200,7 +210,7 @@ class Top final : public Sort {
     FillEntries(ordering_, rows, 0, part.entries);
     SortEntries(ordering_, rows, part.entries, run_);
     part.ids.resize(limit_);
-    for (size_t i = 0; i < limit_; ++i) part.ids[i] = part.entries[i].lo;
+    for (size_t i = 0; i < limit_; ++i) part.ids[i] = RowOf(part.entries[i]);
     part.spare->Clear();
     part.spare->Append(rows, part.ids);
     part.best.swap(part.spare);

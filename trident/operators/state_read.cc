@@ -6,16 +6,18 @@
 namespace trident {
 namespace {
 
+void AddValues(std::span<const Entry> entries, size_t field, ColumnBuilder& column) {
+  ValueView* values = column.Extend<ValueView>(entries.size());
+  for (const Entry entry : entries) *values++ = entry.value(field);
+}
+
 class Query final : public Kernel {
  public:
   Query(Run& run, size_t state) : run_(run), state_(state), reader_(run.budget(), run.options().collide_hashes) {}
 
   Progress Process(const Chunk& in, Output& out) override {
     const std::span<const Entry> entries = reader_.Find(run_.transaction().Read(state_), in);
-    for (size_t field = 0; field < out.width(); ++field) {
-      ValueView* values = out[field].Extend<ValueView>(in.rows);
-      for (const Entry entry : entries) *values++ = entry.value(field);
-    }
+    for (size_t field = 0; field < out.width(); ++field) AddValues(entries, field, out[field]);
     return Progress::kDone;
   }
 
@@ -47,26 +49,15 @@ class Scan final : public Kernel {
  private:
   void AddEntries(const Layers& layers, Output& out) {
     const size_t arity = layers[layer_]->shape().key_fields;
-    if (keys_ == nullptr) keys_ = std::make_unique<Columns>(std::vector(arity, Type::kAny), run_.budget());
-    keys_->Clear();
-    const auto entries = reader_.Scan(layers, layer_, next_, next_ + run_.options().chunk_rows, *keys_);
-    const std::span<const Column> keys = keys_->view();
-    for (size_t i = 0; i < entries.size(); ++i) {
-      if (!entries[i].present()) continue;
-      for (size_t field = 0; field < arity; ++field) {
-        // A text points into the layer, but a list's items are in the scratch columns.
-        const ValueView key = keys[field][i];
-        out[field].Add(key.has_items() ? out.arena().Copy(key) : key);
-      }
-      for (size_t field = arity; field < out.width(); ++field) out[field].Add(entries[i].value(field - arity));
-      out.origins().push_back(row_);
-    }
+    const auto entries = reader_.Scan(layers, layer_, next_, next_ + run_.options().chunk_rows, false, out);
+    for (size_t field = arity; field < out.width(); ++field) AddValues(entries, field - arity, out[field]);
+    out.origins().resize(out.origins().size() + entries.size(), row_);
   }
 
   Run& run_;
   size_t state_;
   LayerReader reader_;
-  std::unique_ptr<Columns> keys_;
+
   size_t row_ = 0;
   size_t layer_ = 0;
   size_t next_ = 0;

@@ -15,7 +15,7 @@ std::span<const uint32_t> StateWrite::Open(const Chunk& keys) {
   Layer& written = layer();
   size_t known = written.size();
   ids_.resize(keys.rows);
-  written.Insert(reader_.keys(), ids_.data());
+  written.Insert(keys, reader_.scratch(), ids_.data());
   for (size_t row = 0; row < keys.rows; ++row) {
     if (ids_[row] == known) written.Borrow(known++, entries[row]);
   }

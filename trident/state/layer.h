@@ -1,6 +1,7 @@
 // A state in memory is a stack of immutable layers, so a reader needs no lock and a commit copies little.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -22,17 +23,21 @@ class Entry {
   Entry() = default;
   explicit Entry(const ValueView* cells) : cells_(cells) {}
 
-  bool present() const { return cells_ != nullptr && cells_[0].type() != Type::kBool; }
-  // Null for an absent key.
-  ValueView value(size_t field) const { return present() ? cells_[1 + field] : ValueView(); }
+  bool present() const { return cells_[0].type() != Type::kBool; }
+  // Null for an absent key. Indexing, where a condition would do, keeps random misses from costing a branch.
+  ValueView value(size_t field) const {
+    return *std::array{&kAbsent[1], cells_ + (present() ? 1 + field : 0)}[present() ? 1 : 0];
+  }
   // Null unless an aggregator saved something apart from its result.
   ValueView saved() const { return cells_[0]; }
 
  private:
   friend class Layer;
 
+  static constexpr std::array<ValueView, 2> kAbsent = {false, nullptr};
+
   // The first is what was saved, which is never a bool, or false for a key that was deleted.
-  const ValueView* cells_ = nullptr;
+  const ValueView* cells_ = kAbsent.data();
 };
 
 // Keys with their entries, which hide those of the layers below. Several threads may read it while none writes.
@@ -47,7 +52,9 @@ class Layer {
   Entry at(uint32_t id) const { return Entry(&cells_[id * stride()]); }
 
   // Numbers the keys. One that is new counts as deleted until it is set.
-  void Insert(const Keys& keys, uint32_t* ids);
+  void Insert(const Chunk& keys, Keys& scratch, uint32_t* ids);
+  // When no more will be inserted.
+  void Seal() { keys_.Seal(); }
   // Copies the values; `value(field)` gives each.
   template <typename Fields>
   void Set(uint32_t id, Fields value, ValueView saved = {}) {
@@ -82,12 +89,12 @@ class LayerReader {
   // The entry for each row of `keys`. Valid until the next call.
   std::span<const Entry> Find(const Layers& layers, const Chunk& keys);
 
-  // Of the keys `first` to `end` of one layer, those that no newer layer hides: appends their fields to `keys`, and
-  // returns their entries, deleted ones included.
-  std::span<const Entry> Scan(const Layers& layers, size_t layer, size_t first, size_t end, Columns& keys);
+  // Of the keys `first` to `end` of one layer, those that no newer layer hides and, unless `deleted_too`, that are
+  // present: appends their fields to the first columns of `keys`, and returns their entries.
+  std::span<const Entry> Scan(const Layers& layers, size_t layer, size_t first, size_t end, bool deleted_too,
+                              Columns& keys);
 
-  // The keys of the last Find.
-  const Keys& keys() const { return keys_; }
+  Keys& scratch() { return keys_; }
 
  private:
   Keys keys_;

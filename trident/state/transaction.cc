@@ -55,7 +55,10 @@ Layer& Transaction::Write(size_t state, StateShape shape) {
 void Transaction::Clear(size_t state) { changes_[state] = {.cleared = true}; }
 
 void Transaction::Commit() {
-  for (const auto& layer : written_) layer->budget().Detach();
+  for (const auto& layer : written_) {
+    layer->budget().Detach();
+    layer->Seal();
+  }
   if (!changes_.empty()) store_.Commit(changes_);
 }
 

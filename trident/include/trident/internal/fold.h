@@ -21,6 +21,7 @@ namespace trident::internal {
 template <typename Fold>
 class FoldAccumulator final : public Accumulator {
   using State = typename Fold::State;
+  static constexpr size_t kCachedBytes = size_t{1} << 20;
   static constexpr bool kPlain = std::is_trivially_copyable_v<State>;
   static constexpr bool kLoads = requires { &Fold::Load; };
   static constexpr bool kSavesApart = requires { &Fold::Save; };
@@ -42,7 +43,13 @@ class FoldAccumulator final : public Accumulator {
   }
 
   void Add(const Chunk& in, const uint32_t* groups, Arena& arena) override {
-    if (groups != nullptr) {
+    if (groups != nullptr && slots_.size() * sizeof(Slot) > kCachedBytes) {
+      const auto state_of = [slots = slots_.data(), groups, last = in.rows - 1](size_t row) -> State& {
+        __builtin_prefetch(&slots[groups[std::min(row + 32, last)]]);
+        return slots[groups[row]].state;
+      };
+      fold_.Add(in, state_of, arena);
+    } else if (groups != nullptr) {
       fold_.Add(in, [slots = slots_.data(), groups](size_t row) -> State& { return slots[groups[row]].state; }, arena);
     } else if constexpr (kPlain) {
       // A local copy can stay in registers.

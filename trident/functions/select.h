@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace trident {
+
+// The outcomes of a comparison, as bits.
+inline constexpr uint8_t kLess = 1;
+inline constexpr uint8_t kEqual = 2;
+inline constexpr uint8_t kGreater = 4;
+
+// Writes the numbers of the rows whose outcome against `bar` is among `accepted`, and returns their count. NaN is
+// greater than any `bar`, which is not NaN. Both arrays have 64 bytes to spare.
+size_t SelectNumbers(const int64_t* values, size_t rows, int64_t bar, uint8_t accepted, uint32_t* kept);
+size_t SelectNumbers(const double* values, size_t rows, double bar, uint8_t accepted, uint32_t* kept);
+
+}  // namespace trident
