@@ -52,6 +52,7 @@ class Compiler {
       if (step.kind == "output" && definition.kind != Definition::Kind::kBatch)
         throw Error("only a batch plan has outputs");
       std::vector<Flow> inputs;
+      inputs.reserve(step.inputs.size());
       for (const size_t input : step.inputs) inputs.push_back(flows[input]);
       flows.push_back(step.build(graph, inputs));
     }

@@ -56,6 +56,7 @@ void Compiled::Add(const Definition& definition, Program program, std::vector<Ta
 absl::StatusOr<const FusedPlan*> Compiled::PlanOf(std::string_view name) const {
   if (const auto found = callable_.find(name); found != callable_.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(callable_.size());
   for (const auto& [known, plan] : callable_) names.push_back(known);
   return absl::NotFoundError(Cat("no function ", Quote(name), Suggest(name, names)));
 }

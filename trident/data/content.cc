@@ -45,7 +45,7 @@ ValueView CopyContent(ValueView value, char* memory) { return Copier(memory).Cop
 std::vector<ValueView> SortedEntries(ValueView map) {
   std::vector<const ValueView*> keys;
   for (size_t i = 0; i < map.items().size(); i += 2) keys.push_back(&map.items()[i]);
-  std::ranges::stable_sort(keys, {}, [](const ValueView* key) { return key->text(); });
+  std::ranges::sort(keys, {}, [](const ValueView* key) { return std::pair(key->text(), key); });
   std::vector<ValueView> items;
   for (const ValueView* key : keys) items.insert(items.end(), key, key + 2);
   return items;

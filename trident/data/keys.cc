@@ -88,7 +88,7 @@ void WriteSized(ValueView value, Buffer<char>& out) {
 
 class Reader {
  public:
-  Reader(const char* text, Arena& arena) : next_(text), arena_(arena) {}
+  Reader(std::string_view text, Arena& arena) : next_(text.begin()), arena_(arena) {}
 
   ValueView Read() {
     const auto type = static_cast<Type>(*next_ >> 4);
@@ -109,11 +109,12 @@ class Reader {
 };
 
 [[gnu::always_inline]] inline Key TextKey(Type type, std::string_view text, const char*& long_text) {
+  const char* const bytes = text.data();
   if (text.size() <= kShort) [[likely]] {
     const Key mask = kMasks[text.size()];
-    return {Load(text.data()) & mask.low, (Load(text.data() + 8) & mask.high) | uint64_t{Tag(type, text.size())} << 56};
+    return {Load(bytes) & mask.low, (Load(bytes + 8) & mask.high) | uint64_t{Tag(type, text.size())} << 56};
   }
-  long_text = text.data();
+  long_text = bytes;
   return {HashText(text), kLong | uint64_t{Tag(type)} << 56 | text.size()};
 }
 
@@ -182,7 +183,7 @@ void DecodeKeys(const Key* keys, std::span<const uint32_t> ids, size_t arity, Co
                                       ? std::string_view(key.long_data(), key.long_size())
                                       : std::string_view(reinterpret_cast<const char*>(&key), key.high >> 56 & kShort);
     if (type == Type::kList) {
-      Reader reader(text.data(), out.arena());
+      Reader reader(text, out.arena());
       for (size_t field = 0; field < arity; ++field) out[field].Add(reader.Read());
     } else {
       out[0].Add(type < Type::kString ? FromBits(type, key.low) : FromText(type, text));

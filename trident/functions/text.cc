@@ -62,7 +62,7 @@ ValueView MapCase(ValueView value, Arena& arena) {
   char* const mapped = arena.Allocate(text.size());
   uint64_t seen = 0;
   ForEachWord(text, [&](uint64_t word, size_t place) {
-    constexpr uint64_t kFirst = kUpper ? 'a' : 'A';
+    constexpr uint64_t kFirst = kUpper ? U'a' : U'A';
     const uint64_t letters = ((word + (0x80 - kFirst) * kOnes) ^ (word + (0x80 - kFirst - 26) * kOnes)) & kHighBits;
     const uint64_t changed = word ^ letters >> 2;
     std::memcpy(mapped + place, &changed, 8);

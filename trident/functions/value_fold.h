@@ -9,7 +9,7 @@ namespace trident {
 
 // The part of a Fold that built-ins of one field share: `Self::Take(state, value, arena)` sees each value but nulls.
 template <typename Self, Combining kHow = Combining::kAnyOrder>
-struct ValueFold {
+struct ValueFold {  // NOLINT(bugprone-crtp-constructor-accessibility): folds are aggregates.
   static constexpr Shape kShape = Shape::kOneToOne;
   static constexpr Combining kCombining = kHow;
 

@@ -37,8 +37,16 @@ end
 string.dump, math.randomseed = nil, nil
 getmetatable("").__metatable = false
 
--- Lua's own would spend for ever on an empty result, where no hook can stop it.
-local rep = string.rep
+-- Given a large count, Lua's own versions of these two would loop for ever in C, where no hook can stop them.
+local move, rep = table.move, string.rep
+function table.move(from, first, last, place, to)
+  if last + 0.0 - first < 4096 then return move(from, first, last, place, to) end
+  first, last, place, to = first + 0 | 0, last + 0 | 0, place + 0 | 0, to or from
+  local shift, step = place - first, 1
+  if shift > 0 and to == from then first, last, step = last, first, -1 end
+  for i = first, last, step do to[i + shift] = from[i] end
+  return to
+end
 function string.rep(text, count, separator)
   if text == "" and (separator or "") == "" then return "" end
   return rep(text, count, separator)
@@ -172,11 +180,13 @@ bool Interpreter::Leave() {
 }
 
 // A hook halves a script's speed, so there is none until now. It fails every instruction, so also the one after a
-// `pcall`.
+// `pcall`, and every call, as from a loop in C.
 void Interpreter::OnStop() {
   interrupted_ = true;
   const std::lock_guard lock(freeing_);
-  lua_sethook(state_, [](lua_State* state, lua_Debug* /*where*/) { luaL_error(state, "stopped"); }, LUA_MASKCOUNT, 1);
+  lua_sethook(
+      state_, [](lua_State* state, lua_Debug* /*where*/) { luaL_error(state, "stopped"); },
+      LUA_MASKCOUNT | LUA_MASKCALL, 1);
 }
 
 int Interpreter::Guard(lua_State* state, absl::FunctionRef<int()> body) {

@@ -128,7 +128,7 @@ class Aggregate final : public Sink, public Source {
       }
       groups += morsels.size();
     }
-    std::ranges::stable_sort(segments_, {}, &Segment::morsel);
+    std::ranges::sort(segments_, {}, [](const Segment& segment) { return std::pair(segment.morsel, segment.first); });
     const int bits = std::bit_width(2 * groups / run_.options().morsel_rows);
     return {Progress::kDone, size_t{1} << bits, [this, bits](size_t partition, Lane& lane) {
               Buffer<Member> members(run_.budget());

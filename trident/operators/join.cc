@@ -231,7 +231,7 @@ Flow AddJoin(Graph& graph, Flow left, const Flow& right, Names keys, const JoinO
                                   .inputs = {{left.node, left.Find(keys)}},
                                   .passed = passed,
                                   .function = {.shape = Shape::kMany, .make = make}});
-  const Flow matched = Flow().With(probe, names, Concat(left.Find(left_names), passed_rest));
+  Flow matched = Flow().With(probe, names, Concat(left.Find(left_names), passed_rest));
   if (!keeps_right) return matched;
 
   const NodeId unmatched = graph.Add(

@@ -37,8 +37,8 @@ size_t Distance(std::string_view a, std::string_view b) {
 std::string Quote(std::string_view text) {
   size_t size = std::min(text.size(), kLongestQuoted);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
-  const absl::string_view shown(text.data(), size);
-  const std::string escaped = IsUtf8(text.substr(0, size)) ? absl::Utf8SafeCHexEscape(shown) : absl::CHexEscape(shown);
+  const std::string shown(text.substr(0, size));
+  const std::string escaped = IsUtf8(shown) ? absl::Utf8SafeCHexEscape(shown) : absl::CHexEscape(shown);
   return '"' + escaped + (size < text.size() ? "...\"" : "\"");
 }
 

@@ -43,6 +43,7 @@ class Substituter {
 
   std::vector<std::string> Known() const {
     std::vector<std::string> names;
+    names.reserve(defaults_.size());
     for (const auto& [name, value] : defaults_) names.push_back(name);
     return names;
   }

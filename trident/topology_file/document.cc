@@ -3,6 +3,7 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // Or clang-tidy takes the YAML::Node that parser.h declares for a mistake.
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
@@ -157,7 +158,7 @@ class Builder final : public YAML::EventHandler {
     } else if (root_->kind == Node::Kind::kNull) {
       root_ = node;
     } else if (node->kind != Node::Kind::kNull) {
-      node->Fail("a second YAML document starts here, but a topology file has one");
+      node->Fail("a second YAML document starts here, but the file may have only one");
     }
   }
 

@@ -73,6 +73,7 @@ size_t Setting::OneOf(std::string_view what, const std::vector<std::string>& cho
 std::vector<Setting> Setting::Items() const {
   if (node_->kind != Node::Kind::kList && node_->kind != Node::Kind::kNull) Fail("a list");
   std::vector<Setting> items;
+  items.reserve(node_->items.size());
   for (const NodePtr& item : node_->items) items.emplace_back(*item, name_);
   return items;
 }

@@ -64,6 +64,7 @@ class Settings {
 template <typename Entry>
 const Entry& Choose(const Setting& setting, std::string_view what, const std::vector<Entry>& table) {
   std::vector<std::string> names;
+  names.reserve(table.size());
   for (const Entry& entry : table) names.push_back(entry.name);
   return table[setting.OneOf(what, names)];
 }

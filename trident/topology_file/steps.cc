@@ -1,6 +1,7 @@
 #include "trident/topology_file/steps.h"
 
 #include <map>
+#include <ranges>
 
 #include "trident/text/message.h"
 #include "trident/topology_file/functions.h"
@@ -14,9 +15,10 @@ struct Cursor {
   GroupedStream Grouped() { return {stream, std::exchange(group, std::nullopt).value_or(Fields())}; }
 
   const Stream& Labelled(const Setting& label) const {
-    std::vector<std::string> names;
-    for (const auto& [name, named] : labels) names.push_back(name);
-    label.OneOf("label", names);
+    if (!labels.contains(label.Text())) {
+      const auto names = std::views::keys(labels);
+      label.OneOf("label", {names.begin(), names.end()});
+    }
     return labels.at(label.Text());
   }
 

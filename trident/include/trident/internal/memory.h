@@ -58,7 +58,7 @@ class Buffer {
     return *this;
   }
   ~Buffer() {
-    if (data_ != nullptr) budget_->Reallocate(data_, BytesFor(capacity_), 0);
+    if (data_ != nullptr) budget_->Reallocate(static_cast<void*>(data_), BytesFor(capacity_), 0);
   }
 
   T* data() const { return data_; }
@@ -108,7 +108,7 @@ class Buffer {
     // Large buffers are remapped rather than copied, so they can afford the small steps that waste less budget.
     const size_t step = capacity_ * sizeof(T) < (size_t{8} << 20) ? capacity_ : capacity_ / 4;
     capacity = std::max({capacity, capacity_ + step, size_t{8}});
-    data_ = static_cast<T*>(budget_->Reallocate(data_, BytesFor(capacity_), BytesFor(capacity)));
+    data_ = static_cast<T*>(budget_->Reallocate(static_cast<void*>(data_), BytesFor(capacity_), BytesFor(capacity)));
     capacity_ = capacity;
   }
 

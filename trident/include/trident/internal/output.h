@@ -27,7 +27,9 @@ class ColumnBuilder {
   // Adds `rows` values to be filled in. T is int64_t, double or ValueView, as the type demands.
   template <typename T>
   T* Extend(size_t rows) {
-    return reinterpret_cast<T*>(words_.Extend(rows * (sizeof(T) / sizeof(Word))));
+    constexpr size_t kWords = std::same_as<T, ValueView> ? 2 : 1;
+    static_assert(sizeof(T) == kWords * sizeof(Word));
+    return reinterpret_cast<T*>(words_.Extend(rows * kWords));
   }
 
   // `value` is null or has the column's type.
