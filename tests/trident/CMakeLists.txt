@@ -1,1 +1,12 @@
-drpc_test(trident-test SOURCES conformance_test.cc support.cc LIBRARIES drpc::lua drpc::topology_file)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+
+add_library(trident_test_support STATIC model.cc stated_answers.cc support.cc)
+drpc_own_code(trident_test_support)
+target_compile_options(trident_test_support PRIVATE -O0)
+target_link_libraries(trident_test_support PUBLIC drpc::lua drpc::topology_file GTest::gtest PRIVATE PkgConfig::RE2)
+
+drpc_test(
+  trident-test
+  SOURCES api_test.cc cases_test.cc conformance_test.cc execution_test.cc pipelines_test.cc properties_test.cc
+          mixed_calls_test.cc topology_file_test.cc
+  LIBRARIES trident_test_support)

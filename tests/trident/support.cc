@@ -85,6 +85,12 @@ std::vector<std::string> SortedRows(std::string_view reply) {
   return rows;
 }
 
+std::string Repeated(std::string_view text, size_t times) {
+  std::string all;
+  while (times-- > 0) all += text;
+  return all;
+}
+
 std::string ReadSource(const std::string& path) {
   const char* root = std::getenv("DRPC_SOURCE_DIR");
   const std::ifstream file(std::string(root != nullptr ? root : ".") + "/" + path);

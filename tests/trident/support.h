@@ -41,6 +41,8 @@ Value ParseJson(std::string_view text);
 // A JSON list's items, each as JSON, sorted.
 std::vector<std::string> SortedRows(std::string_view reply);
 
+std::string Repeated(std::string_view text, size_t times);
+
 // A file of the checkout.
 std::string ReadSource(const std::string& path);
 
