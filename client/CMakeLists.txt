@@ -1,14 +1,18 @@
 find_package(CLI11 REQUIRED)
 
-drpc_library(wire wire/messages.cc wire/rows.cc)
-target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization)
+drpc_library(files files/file.cc)
+target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
+
+drpc_library(wire wire/endpoint.cc wire/messages.cc wire/pem.cc wire/rows.cc)
+target_include_directories(drpc_wire PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization PRIVATE drpc::files OpenSSL::SSL)
 
 drpc_library(client library/client.cc library/link.cc library/loop.cc library/router.cc library/servers.cc)
 target_include_directories(drpc_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_client PUBLIC drpc::trident PRIVATE drpc::wire absl::flat_hash_map)
 
-drpc_library(flags flags/command_line.cc flags/file.cc flags/setter.cc)
-target_link_libraries(drpc_flags PUBLIC drpc::trident PRIVATE absl::strings CLI11::CLI11)
+drpc_library(flags flags/command_line.cc flags/setter.cc)
+target_link_libraries(drpc_flags PUBLIC drpc::files PRIVATE absl::strings CLI11::CLI11)
 set_source_files_properties(flags/command_line.cc PROPERTIES COMPILE_DEFINITIONS DRPC_VERSION="${PROJECT_VERSION}")
 
 drpc_library(formats command/formats.cc)
@@ -23,5 +27,6 @@ drpc_program(
           command/main.cc
           command/output.cc
           command/run.cc
+          command/server_flags.cc
           command/topology_flags.cc
-  LIBRARIES drpc::client drpc::flags drpc::formats drpc::topology_file)
+  LIBRARIES drpc::client drpc::flags drpc::formats drpc::topology_file drpc::wire)

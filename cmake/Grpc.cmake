@@ -1,6 +1,7 @@
 # Finds gRPC and Protobuf, and links them and Abseil statically: as some sixty shared libraries they cost a program most
 # of its start-up time. OpenSSL stays shared, so that the system's updates reach it.
 
+find_package(OpenSSL REQUIRED)
 find_package(Protobuf MODULE REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 

@@ -1,16 +1,25 @@
-drpc_library(gateway gateway/admission.cc gateway/failure.cc gateway/gateway.cc gateway/running_call.cc)
+drpc_library(
+  gateway
+  gateway/access.cc
+  gateway/admission.cc
+  gateway/failure.cc
+  gateway/gateway.cc
+  gateway/routes.cc
+  gateway/running_call.cc
+  gateway/secret.cc
+  gateway/turns.cc)
 target_include_directories(drpc_gateway PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(drpc_gateway PUBLIC drpc::trident PRIVATE absl::cord absl::strings)
+target_link_libraries(drpc_gateway PUBLIC drpc::trident PRIVATE absl::cord absl::strings OpenSSL::Crypto)
 
-drpc_library(grpc_door grpc/call_stream.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
+drpc_library(grpc_door grpc/call_stream.cc grpc/caller.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
 target_link_libraries(drpc_grpc_door PUBLIC drpc::gateway PRIVATE drpc::wire gRPC::grpc++_reflection)
 
 drpc_library(server deployments/data_dir.cc deployments/deployments.cc server.cc)
-target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::grpc_door drpc::topology_file absl::strings)
+target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::files drpc::grpc_door drpc::topology_file absl::strings)
 
 drpc_program(
   drpc-server
-  SOURCES program/config.cc program/log.cc program/main.cc program/settings.cc
+  SOURCES program/access_file.cc program/config.cc program/log.cc program/main.cc program/settings.cc
   LIBRARIES drpc::flags drpc::server drpc::topology_file gRPC::gpr spdlog::spdlog)
 
 add_library(drpc_testing INTERFACE)

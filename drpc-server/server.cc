@@ -7,12 +7,16 @@
 #include "drpc-server/deployments/data_dir.h"
 #include "drpc-server/deployments/deployments.h"
 #include "drpc-server/gateway/gateway.h"
+#include "drpc-server/gateway/secret.h"
 #include "drpc-server/grpc/door.h"
 
 namespace drpc {
 
 struct Server::Parts {
-  explicit Parts(const ServerOptions& options) : engine(options.engine), gateway(engine, options.limits) {}
+  explicit Parts(const ServerOptions& options)
+      : admin_token(options.admin_token.empty() ? NewSecret() : options.admin_token),
+        engine(options.engine),
+        gateway(engine, options.limits, Access(options.access, admin_token)) {}
 
   absl::Status Add(absl::StatusOr<std::unique_ptr<Door>> door) {
     if (!door.ok()) return door.status();
@@ -21,6 +25,7 @@ struct Server::Parts {
     return absl::OkStatus();
   }
 
+  std::string admin_token;
   trident::Engine engine;
   Gateway gateway;
   Deployments deployments{gateway};
@@ -38,17 +43,22 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   if (options.grpc_port < -1 || options.grpc_port > 65'535) {
     return absl::InvalidArgumentError("grpc_port " + std::to_string(options.grpc_port) + " is not from -1 to 65535");
   }
+  if (options.tls.certificate.empty() && !(options.tls.key.empty() && options.tls.client_ca.empty())) {
+    return absl::InvalidArgumentError("TLS needs the server's certificate");
+  }
   if (!options.data_dir.empty()) {
     if (absl::Status made = PrepareDataDir(options.data_dir); !made.ok()) return made;
   }
   std::unique_ptr<Server> server(new Server(options));
   Parts& parts = *server->parts_;
+  if (absl::Status valid = CheckTokens(options.access, parts.admin_token); !valid.ok()) return valid;
   if (absl::Status deployed = parts.deployments.DeployFiles(options.deploy); !deployed.ok()) return deployed;
 
   const size_t io_threads =
       options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
   if (options.grpc_port >= 0) {
-    absl::Status opened = parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, io_threads));
+    absl::Status opened =
+        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads));
     if (!opened.ok()) return opened;
   }
   return server;
@@ -87,6 +97,7 @@ std::string Server::addresses() const {
   return line;
 }
 
+const std::string& Server::admin_token() const { return parts_->admin_token; }
 trident::Dispatcher& Server::dispatcher() { return parts_->gateway; }
 Gateway& Server::gateway() { return parts_->gateway; }
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "client/command/formats.h"
-#include "client/flags/file.h"
+#include "client/files/file.h"
 
 namespace drpc::command {
 namespace {
@@ -29,7 +29,7 @@ void CallFlags::AddFormatTo(flags::Command& command) {
 
 absl::StatusOr<trident::Call> CallFlags::Read() const {
   if (args_ && args_file_) return absl::InvalidArgumentError("give ARGS or --args-file, not both");
-  absl::StatusOr<std::string> args = args_file_ ? flags::ReadFile(*args_file_, kMaxArgsFileBytes) : args_.value_or("");
+  absl::StatusOr<std::string> args = args_file_ ? files::Read(*args_file_, kMaxArgsFileBytes) : args_.value_or("");
   if (!args.ok()) return args.status();
   // An editor's byte order mark is no part of the text.
   if (args_file_ && !bytes_ && args->starts_with("\xEF\xBB\xBF")) args->erase(0, 3);

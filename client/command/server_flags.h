@@ -1,7 +1,6 @@
-// The flags that say which server a command talks to.
+// The flags that say which server a command talks to, and as whom.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,26 +10,21 @@
 
 namespace drpc::command {
 
+// Its errors are those of wrong use.
 class ServerFlags {
  public:
-  void AddTo(flags::Command& command) {
-    command.Option("--server", "HOST:PORT[,...]", "By default $DRPC_SERVER, or else 127.0.0.1:3770",
-                   flags::Into(servers_));
-  }
+  void AddTo(flags::Command& command);
 
-  std::string servers() const {
-    const char* variable = std::getenv("DRPC_SERVER");
-    return servers_.value_or(variable != nullptr && *variable != '\0' ? variable : "127.0.0.1:3770");
-  }
+  // Whether a flag names the server.
+  bool named() const { return servers_.has_value(); }
+  std::string servers() const;
+  absl::StatusOr<Credentials> credentials() const;
 
-  // An error is one of wrong use.
-  absl::StatusOr<std::unique_ptr<Client>> MakeClient() const {
-    if (absl::Status valid = CheckServers(servers()); !valid.ok()) return valid;
-    return std::make_unique<Client>(servers());
-  }
+  absl::StatusOr<std::unique_ptr<Client>> MakeClient() const;
 
  private:
   std::optional<std::string> servers_;
+  Credentials credentials_;
 };
 
 }  // namespace drpc::command

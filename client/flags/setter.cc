@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/files/file.h"
 #include "trident/text.h"
 
 namespace drpc::flags {
@@ -75,6 +76,21 @@ Setter IntoSize(size_t& bytes, size_t most) {
     if (count > most / unit->second) return IsNot(value, absl::StrCat("at most ", most, " bytes"));
     bytes = count * unit->second;
     return absl::OkStatus();
+  };
+}
+
+Setter IntoBool(bool& value) {
+  return [&value](const std::string& text) {
+    if (absl::SimpleAtob(text, &value)) return absl::OkStatus();
+    return absl::InvalidArgumentError(trident::Quote(text) + " is neither true nor false");
+  };
+}
+
+Setter IntoToken(std::string& token) {
+  return [&token](const std::string& path) {
+    absl::StatusOr<std::string> read = files::ReadToken(path);
+    if (read.ok()) token = *std::move(read);
+    return read.status();
   };
 }
 

@@ -36,6 +36,10 @@ Setter IntoSeconds(std::chrono::nanoseconds& duration);
 Setter IntoDuration(std::chrono::nanoseconds& duration);
 // Bytes, such as 65536, 64KiB, 10MB or 1GiB.
 Setter IntoSize(size_t& bytes, size_t most = SIZE_MAX);
+// true or false.
+Setter IntoBool(bool& value);
+// The path of a file that holds it.
+Setter IntoToken(std::string& token);
 Setter IntoChoice(std::string& choice, std::vector<std::string> choices);
 
 }  // namespace drpc::flags

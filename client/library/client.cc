@@ -1,30 +1,11 @@
 #include "drpc/client.h"
 
 #include <utility>
-#include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "client/library/loop.h"
-#include "trident/text.h"
 
 namespace drpc {
 namespace {
-
-absl::StatusOr<std::vector<std::string>> ParseServers(std::string_view list) {
-  std::vector<std::string> servers = absl::StrSplit(absl::string_view(list.data(), list.size()), ',');
-  for (std::string& server : servers) {
-    absl::StripAsciiWhitespace(&server);
-    const size_t colon = server.rfind(':');
-    int port = 0;
-    if (colon == 0 || colon == std::string::npos || server.find('/') != std::string::npos ||
-        !absl::SimpleAtoi(server.substr(colon + 1), &port) || port < 1 || port > 65'535) {
-      return absl::InvalidArgumentError("the server " + trident::Quote(server) + " is not HOST:PORT");
-    }
-  }
-  return servers;
-}
 
 absl::StatusOr<std::string> TextOf(absl::StatusOr<trident::Reply> reply) {
   if (!reply.ok()) return std::move(reply).status();
@@ -33,10 +14,12 @@ absl::StatusOr<std::string> TextOf(absl::StatusOr<trident::Reply> reply) {
 
 }  // namespace
 
-absl::Status CheckServers(std::string_view servers) { return ParseServers(servers).status(); }
+absl::Status CheckServers(std::string_view servers, const Credentials& credentials) {
+  return wire::ParseEndpoints(servers, credentials).status();
+}
 
-Client::Client(std::string_view servers, ClientOptions options)
-    : loop_(std::make_shared<ClientLoop>(ParseServers(servers), options)) {}
+Client::Client(std::string_view servers, const ClientOptions& options)
+    : loop_(std::make_shared<ClientLoop>(wire::ParseEndpoints(servers, options.credentials), options)) {}
 
 Client::~Client() { loop_->Stop(); }
 

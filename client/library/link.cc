@@ -1,26 +1,12 @@
 #include "client/library/link.h"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
+#include <grpcpp/channel.h>
 
 #include <utility>
 
 #include "absl/strings/numbers.h"
 
 namespace drpc {
-namespace {
-
-std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
-  grpc::ChannelArguments arguments;
-  wire::Tune([&](const char* name, int value) { arguments.SetInt(name, value); });
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  // gRPC would send even a call to this machine through $http_proxy.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel("dns:///" + address, grpc::InsecureChannelCredentials(), arguments);
-}
-
-}  // namespace
 
 gpr_timespec ToTimespec(trident::Deadline deadline) {
   if (deadline == trident::kNoDeadline) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
@@ -33,6 +19,7 @@ class Link::LoneCall {
   LoneCall(Link& link, uint64_t id, const grpc::ByteBuffer& request, trident::Deadline deadline)
       : link_(link), id_(id) {
     context_.set_deadline(gpr_convert_clock_type(ToTimespec(deadline), GPR_CLOCK_REALTIME));
+    link.endpoint_.Authorize(context_);
     rpc_ = link.stub_.PrepareUnaryCall(&context_, "/drpc.v1.Drpc/Execute", request, &link.queue_);
     rpc_->StartCall();
     rpc_->Finish(&message_, &status_, finished_.tag());
@@ -66,12 +53,10 @@ class Link::LoneCall {
   wire::EventOf<LoneCall> finished_{this, &LoneCall::OnFinished};
 };
 
-Link::Link(std::string address, grpc::CompletionQueue& queue, Listener& listener)
-    : address_(std::move(address)),
-      queue_(queue),
-      listener_(listener),
-      stub_(Connect(address_)),
-      stream_(stub_.PrepareCall(&context_, "/drpc.v1.Drpc/ExecuteStream", &queue)) {
+Link::Link(wire::Endpoint endpoint, grpc::CompletionQueue& queue, Listener& listener)
+    : endpoint_(std::move(endpoint)), queue_(queue), listener_(listener), stub_(endpoint_.Connect()) {
+  endpoint_.Authorize(context_);
+  stream_ = stub_.PrepareCall(&context_, "/drpc.v1.Drpc/ExecuteStream", &queue);
   stream_->StartCall(started_.tag());
 }
 

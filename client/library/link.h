@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 
+#include "client/wire/endpoint.h"
 #include "client/wire/messages.h"
 #include "client/wire/transport.h"
 
@@ -28,10 +29,10 @@ class Link {
     ~Listener() = default;
   };
 
-  Link(std::string address, grpc::CompletionQueue& queue, Listener& listener);
+  Link(wire::Endpoint endpoint, grpc::CompletionQueue& queue, Listener& listener);
   ~Link();
 
-  const std::string& address() const { return address_; }
+  const std::string& address() const { return endpoint_.address; }
   // Whether the server ever said that it serves the stream.
   bool opened() const { return opened_; }
   bool open() const { return opened_ && !ending_; }
@@ -59,7 +60,7 @@ class Link {
   void OnFinished(bool ok);
   void End();
 
-  std::string address_;
+  wire::Endpoint endpoint_;
   grpc::CompletionQueue& queue_;
   Listener& listener_;
   grpc::GenericStub stub_;

@@ -34,10 +34,10 @@ class Answer {
 
 }  // namespace
 
-ClientLoop::ClientLoop(const absl::StatusOr<std::vector<std::string>>& servers, const ClientOptions& options)
+ClientLoop::ClientLoop(const absl::StatusOr<std::vector<wire::Endpoint>>& servers, const ClientOptions& options)
     : options_(options),
       server_count_(servers.ok() ? servers->size() : 0),
-      router_(servers.value_or(std::vector<std::string>()), options.wait_for_server, queue_),
+      router_(servers.value_or(std::vector<wire::Endpoint>()), options.wait_for_server, queue_),
       refusal_(servers.status()) {}
 
 void ClientLoop::Prepare(ClientCall& call) {

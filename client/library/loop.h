@@ -22,7 +22,7 @@ namespace drpc {
 class ClientLoop {
  public:
   // If `servers` is an error, every call gives it.
-  ClientLoop(const absl::StatusOr<std::vector<std::string>>& servers, const ClientOptions& options);
+  ClientLoop(const absl::StatusOr<std::vector<wire::Endpoint>>& servers, const ClientOptions& options);
 
   // Returns the call's id.
   uint64_t Start(ClientCall&& call);

@@ -25,8 +25,8 @@ struct ClientCall {
 // Used only by the thread that polls its queue. Callbacks must not call back into it.
 class Router final : Link::Listener {
  public:
-  Router(const std::vector<std::string>& addresses, bool wait_for_server, grpc::CompletionQueue& queue)
-      : servers_(addresses, queue, *this), wait_for_server_(wait_for_server) {}
+  Router(const std::vector<wire::Endpoint>& endpoints, bool wait_for_server, grpc::CompletionQueue& queue)
+      : servers_(endpoints, queue, *this), wait_for_server_(wait_for_server) {}
 
   void Add(ClientCall&& call);
   void Cancel(uint64_t id, const absl::Status& why);

@@ -11,9 +11,9 @@ constexpr std::chrono::milliseconds kProbe(500);
 
 }  // namespace
 
-Servers::Servers(const std::vector<std::string>& addresses, grpc::CompletionQueue& queue, Link::Listener& listener)
+Servers::Servers(const std::vector<wire::Endpoint>& endpoints, grpc::CompletionQueue& queue, Link::Listener& listener)
     : queue_(queue), listener_(listener) {
-  for (const std::string& address : addresses) servers_.push_back({.address = address});
+  for (const wire::Endpoint& endpoint : endpoints) servers_.push_back({.endpoint = endpoint});
 }
 
 trident::Deadline Servers::Connect() {
@@ -23,7 +23,7 @@ trident::Deadline Servers::Connect() {
     if (server.route != nullptr) continue;
     const trident::Deadline due = server.failed_at + (serving ? kProbe : kRetry);
     if (due <= trident::Clock::now()) {
-      server.route = &routes_.emplace_back(server.address, queue_, listener_);
+      server.route = &routes_.emplace_back(server.endpoint, queue_, listener_);
       server.tried_this_round = true;
     } else if (!serving) {
       next = std::min(next, due);
@@ -53,7 +53,7 @@ absl::Status Servers::Failure() const {
   if (!std::ranges::all_of(servers_, failed)) return absl::OkStatus();
   std::string message;
   for (const Server& server : servers_) {
-    message += (message.empty() ? "cannot reach " : "; nor ") + server.address + ": " + server.failure;
+    message += (message.empty() ? "cannot reach " : "; nor ") + server.endpoint.address + ": " + server.failure;
   }
   return absl::UnavailableError(message);
 }
@@ -67,10 +67,7 @@ void Servers::Retire(const Link& link, const absl::Status& why) {
       continue;
     }
     server.failed_at = trident::Clock::now();
-    // gRPC's own text ends with the cause, after some words on the addresses that it tried.
-    const std::string text(why.message());
-    const size_t cause = text.rfind(": ");
-    server.failure = text.empty() ? "it is not a DRPC server" : text.substr(cause == std::string::npos ? 0 : cause + 2);
+    server.failure = wire::CauseOfFailure(why);
   }
 }
 

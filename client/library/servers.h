@@ -22,7 +22,7 @@ struct Route : Link {
 
 class Servers {
  public:
-  Servers(const std::vector<std::string>& addresses, grpc::CompletionQueue& queue, Link::Listener& listener);
+  Servers(const std::vector<wire::Endpoint>& endpoints, grpc::CompletionQueue& queue, Link::Listener& listener);
 
   // Connects where that is due, for calls that are waiting. Returns when it should next be called if none is open.
   trident::Deadline Connect();
@@ -43,7 +43,7 @@ class Servers {
 
  private:
   struct Server {
-    std::string address;
+    wire::Endpoint endpoint;
     Route* route = nullptr;
     bool tried_this_round = false;
     trident::Deadline failed_at;

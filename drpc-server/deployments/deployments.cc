@@ -48,7 +48,7 @@ absl::Status Deployments::Deploy(const std::string& name, const trident::Topolog
   for (const auto& plan : (*compiled)->functions()) functions[plan->name()] = std::make_shared<PlanFunction>(plan);
 
   const std::lock_guard lock(mutex_);
-  return gateway_.Install(name, std::move(functions),
+  return gateway_.Install(name, functions,
                           [&](trident::Dispatcher& dispatcher) { return (*compiled)->Load(&dispatcher); });
 }
 
@@ -73,7 +73,8 @@ absl::Status Deployments::DeployFiles(std::span<const std::string> paths) {
 
 absl::Status Deployments::Undeploy(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  return gateway_.Remove(name);
+  gateway_.Remove(name);
+  return absl::OkStatus();
 }
 
 }  // namespace drpc

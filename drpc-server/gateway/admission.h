@@ -14,11 +14,17 @@ namespace drpc {
 // Safe to share between threads, and takes no lock until it drains.
 class Admission {
  public:
+  // The part of the queue that one function holds. It may not pass three quarters, which leaves room for the others.
+  struct Share {
+    std::atomic<size_t> calls = 0;
+    std::atomic<size_t> bytes = 0;
+  };
+
   explicit Admission(const Limits& limits) : max_calls_(limits.max_queued_calls), max_bytes_(limits.max_queued_bytes) {}
 
   // A `nested` call is counted but not refused, as the call that makes it was admitted and the engine limits it.
-  absl::Status Enter(size_t bytes, bool nested);
-  void Leave(size_t bytes);
+  absl::Status Enter(Share& share, size_t bytes, bool nested);
+  void Leave(Share& share, size_t bytes);
 
   // Refuses new calls from now on, and waits for the others to leave.
   void Drain();

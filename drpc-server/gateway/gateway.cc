@@ -1,7 +1,6 @@
 #include "drpc-server/gateway/gateway.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -10,18 +9,6 @@
 #include "trident/text.h"
 
 namespace drpc {
-namespace {
-
-template <typename Map>
-std::string SuggestKey(std::string_view name, const Map& map) {
-  std::vector<std::string> keys;
-  keys.reserve(map.size());
-  for (const auto& entry : map) keys.push_back(entry.first);
-  std::ranges::sort(keys);
-  return trident::Suggest(name, keys);
-}
-
-}  // namespace
 
 // The gateway as the `call` steps of one version see it.
 class Gateway::Scope : public trident::Dispatcher {
@@ -39,23 +26,15 @@ class Gateway::Scope : public trident::Dispatcher {
   bool read_only_;
 };
 
-class Gateway::Version : public std::enable_shared_from_this<Version> {
+class Gateway::Version final : public Routes::Group {
  public:
-  Version(Gateway& gateway, std::string deployment, Functions functions)
-      : deployment_(std::move(deployment)),
-        scope_(gateway, *this, false),
-        read_only_scope_(gateway, *this, true),
-        functions_(std::move(functions)) {}
+  explicit Version(Gateway& gateway) : scope_(gateway, *this, false), read_only_scope_(gateway, *this, true) {}
 
-  const std::string& deployment() const { return deployment_; }
-  const Functions& functions() const { return functions_; }
   Scope& scope(bool read_only) { return read_only ? read_only_scope_ : scope_; }
 
  private:
-  std::string deployment_;
   Scope scope_;
   Scope read_only_scope_;
-  Functions functions_;
 };
 
 trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done) {
@@ -73,39 +52,37 @@ trident::Cancel Gateway::Start(Version* from, bool read_only, std::string_view n
     return nullptr;
   };
   const bool nested = from != nullptr;
-  Route route = Resolve(from, name);
-  if (route.function == nullptr) return refuse(NoSuchFunction(name, nested));
-  if (read_only && route.function->writes_state()) {
+  if (access_.restricts_calls()) {
+    if (absl::Status allowed = access_.CheckCall(call.caller, name); !allowed.ok()) return refuse(std::move(allowed));
+  }
+  Routes::Route route = routes_.Resolve(from, name);
+  if (route.target == nullptr) return refuse(NoSuchFunction(name, call.caller, nested));
+  Function& function = *route.target->function;
+  if (read_only && function.writes_state()) {
     return refuse(Fail(Failure::kWritesState, "function " + trident::Quote(name) + " writes state"));
   }
   const trident::Deadline now = trident::Clock::now();
   if (absl::Status vetted = Vet(call, now); !vetted.ok()) return refuse(std::move(vetted));
   const size_t bytes = call.args.size();
-  if (absl::Status entered = admission_.Enter(bytes, nested); !entered.ok()) return refuse(std::move(entered));
+  Admission::Share& share = route.target->usage->share;
+  if (absl::Status entered = admission_.Enter(share, bytes, nested); !entered.ok()) return refuse(std::move(entered));
 
   if (call.deadline == trident::kNoDeadline) call.deadline = now + limits_.default_timeout;
-  call.dispatcher = &route.version->scope(read_only);
-  auto running = std::make_shared<RunningCall>(engine_, admission_, bytes, std::move(route.version), std::move(done));
-  return RunningCall::Start(std::move(running), *route.function, std::move(call));
+  call.dispatcher = &static_cast<Version&>(*route.group).scope(read_only);
+  auto running =
+      std::make_shared<RunningCall>(engine_, admission_, share, bytes, std::move(route.group), std::move(done));
+  return RunningCall::Start(std::move(running), function, std::move(call));
 }
 
-Gateway::Route Gateway::Resolve(Version* from, std::string_view name) const {
-  if (from != nullptr) {
-    const auto own = from->functions().find(name);
-    if (own != from->functions().end()) return {from->shared_from_this(), own->second.get()};
-  }
-  const std::shared_lock lock(mutex_);
-  const auto found = routes_.find(name);
-  return found == routes_.end() ? Route() : found->second;
-}
-
-absl::Status Gateway::NoSuchFunction(std::string_view name, bool nested) const {
+absl::Status Gateway::NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const {
   if (!trident::IsUtf8(name)) {
     return absl::InvalidArgumentError("the function's name " + trident::Quote(name) + " is not valid UTF-8");
   }
-  const std::shared_lock lock(mutex_);
+  std::vector<std::string> names = routes_.Names();
+  const bool none = names.empty();
+  std::erase_if(names, [&](const std::string& known) { return !access_.CheckCall(caller, known).ok(); });
   const std::string message =
-      "no function " + trident::Quote(name) + (routes_.empty() ? "; nothing is deployed" : SuggestKey(name, routes_));
+      "no function " + trident::Quote(name) + (none ? "; nothing is deployed" : trident::Suggest(name, names));
   // To the outer caller, whose function exists, a missing inner one is a failure of that function.
   return nested ? absl::NotFoundError(message) : Fail(Failure::kNoSuchFunction, message);
 }
@@ -123,52 +100,31 @@ absl::Status Gateway::Vet(const trident::Call& call, trident::Deadline now) cons
 }
 
 std::shared_ptr<Function> Gateway::Find(std::string_view function) const {
-  const Route route = Resolve(nullptr, function);
-  return {route.version, route.function};
+  const Routes::Route route = routes_.Resolve(nullptr, function);
+  return route.target == nullptr ? nullptr : route.target->function;
 }
 
-absl::Status Gateway::Install(const std::string& deployment, Functions functions,
+std::shared_ptr<Gateway::Version> Gateway::MakeVersion(const std::string& deployment, const Functions& functions) {
+  auto version = std::make_shared<Version>(*this);
+  version->deployment = deployment;
+  for (const auto& [name, function] : functions) {
+    const Routes::Route serving = routes_.Resolve(nullptr, name);
+    auto usage = serving.target != nullptr ? serving.target->usage : std::make_shared<Routes::Usage>();
+    const size_t cap = access_.RulesFor(name).max_concurrent_calls;
+    if (serving.target == nullptr && cap != 0) usage->turns = std::make_shared<Turns>(engine_, cap);
+    version->targets[name] = {usage->turns == nullptr ? function : usage->turns->Apply(function), usage};
+  }
+  return version;
+}
+
+absl::Status Gateway::Install(const std::string& deployment, const Functions& functions,
                               const std::function<absl::Status(trident::Dispatcher&)>& prepare) {
-  const auto version = std::make_shared<Version>(*this, deployment, std::move(functions));
-  if (prepare) {
-    std::shared_lock lock(mutex_);
-    if (absl::Status free = CheckNamesAreFree(*version); !free.ok()) return free;
-    lock.unlock();
-    if (absl::Status prepared = prepare(version->scope(false)); !prepared.ok()) return prepared;
-  }
-  // Declared first, so that users' destructors run after the lock is released.
-  std::shared_ptr<Version> old;
-  const std::lock_guard lock(mutex_);
-  if (absl::Status free = CheckNamesAreFree(*version); !free.ok()) return free;
-  old = Unlink(deployment);
-  deployments_.emplace(deployment, version);
-  for (const auto& [name, function] : version->functions()) routes_.emplace(name, Route{version, function.get()});
-  return absl::OkStatus();
+  const std::shared_ptr<Version> version = MakeVersion(deployment, functions);
+  return routes_.Install(version, [&] { return prepare ? prepare(version->scope(false)) : absl::OkStatus(); });
 }
 
-absl::Status Gateway::Remove(const std::string& deployment) {
-  std::shared_ptr<Version> old;
-  const std::lock_guard lock(mutex_);
-  old = Unlink(deployment);
-  if (old != nullptr) return absl::OkStatus();
-  return absl::NotFoundError("no deployment " + trident::Quote(deployment) + SuggestKey(deployment, deployments_));
-}
-
-absl::Status Gateway::CheckNamesAreFree(const Version& version) const {
-  for (const auto& entry : version.functions()) {
-    const auto held = routes_.find(entry.first);
-    if (held == routes_.end() || held->second.version->deployment() == version.deployment()) continue;
-    return absl::AlreadyExistsError("function " + trident::Quote(entry.first) + " belongs to deployment " +
-                                    trident::Quote(held->second.version->deployment()));
-  }
-  return absl::OkStatus();
-}
-
-std::shared_ptr<Gateway::Version> Gateway::Unlink(const std::string& deployment) {
-  auto node = deployments_.extract(deployment);
-  if (node.empty()) return nullptr;
-  for (const auto& entry : node.mapped()->functions()) routes_.erase(entry.first);
-  return std::move(node.mapped());
+void Gateway::SetFallback(const std::string& name, std::shared_ptr<Function> function) {
+  routes_.SetFallback(name, function == nullptr ? nullptr : MakeVersion("", {{name, std::move(function)}}));
 }
 
 }  // namespace drpc

@@ -1,17 +1,17 @@
-// Where every door's calls meet: look-up, limits, admission and deadlines.
+// Where every door's calls meet: look-up, access, limits, admission and deadlines.
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <shared_mutex>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 
 #include "absl/status/status.h"
+#include "drpc-server/gateway/access.h"
 #include "drpc-server/gateway/admission.h"
 #include "drpc-server/gateway/function.h"
+#include "drpc-server/gateway/routes.h"
 #include "drpc/limits.h"
 #include "trident/call.h"
 #include "trident/engine.h"
@@ -22,23 +22,25 @@ namespace drpc {
 // UTF-8: any other reply is marked as bytes. See failure.h for the errors.
 class Gateway : public trident::Dispatcher {
  public:
-  // The functions of one deployment at one moment. A call keeps the version that it began on, and its `call` steps look
-  // there first.
-  class Version;
-
-  Gateway(trident::Engine& engine, const Limits& limits) : engine_(engine), limits_(limits), admission_(limits) {}
+  Gateway(trident::Engine& engine, const Limits& limits, Access access = Access())
+      : engine_(engine), limits_(limits), access_(std::move(access)), admission_(limits) {}
   ~Gateway() override { Drain(); }
 
+  // A door sets `call.caller` to what access() made of its caller.
   trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override;
   // As Dispatch, but refuses a function that writes state, and so do the call's `call` steps.
   trident::Cancel DispatchReadOnly(std::string_view function, trident::Call call, trident::Done done);
 
   // Makes `functions` the deployment's in one step, unless another deployment holds one of their names. Before that,
-  // `prepare` runs, with the dispatcher that the new version's calls will have. An error changes nothing.
-  absl::Status Install(const std::string& deployment, Functions functions,
+  // `prepare` runs, with the dispatcher that the new version's calls will have; if it succeeds, so does this. An error
+  // changes nothing. Changes to one deployment must take turns.
+  absl::Status Install(const std::string& deployment, const Functions& functions,
                        const std::function<absl::Status(trident::Dispatcher&)>& prepare = nullptr);
   // Running calls go on to their end.
-  absl::Status Remove(const std::string& deployment);
+  void Remove(const std::string& deployment) { routes_.Remove(deployment); }
+
+  // `function` serves the name whenever no deployment holds it. Null withdraws it.
+  void SetFallback(const std::string& name, std::shared_ptr<Function> function);
 
   // Null if there is none.
   std::shared_ptr<Function> Find(std::string_view function) const;
@@ -50,6 +52,7 @@ class Gateway : public trident::Dispatcher {
   // For a door that knows an argument's size before it has the bytes.
   absl::Status CheckArgsSize(size_t bytes) const;
 
+  const Access& access() const { return access_; }
   const Limits& limits() const { return limits_; }
   trident::Engine& engine() const { return engine_; }
   bool draining() const { return admission_.draining(); }
@@ -57,33 +60,20 @@ class Gateway : public trident::Dispatcher {
 
  private:
   class Scope;
+  class Version;
 
-  struct Route {
-    std::shared_ptr<Version> version;
-    Function* function = nullptr;
-  };
-  struct NameHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
+  std::shared_ptr<Version> MakeVersion(const std::string& deployment, const Functions& functions);
   // `from` is the version whose `call` step this is, if it is one.
   trident::Cancel Start(Version* from, bool read_only, std::string_view name, trident::Call&& call,
                         trident::Done&& done);
-  Route Resolve(Version* from, std::string_view name) const;
-  absl::Status NoSuchFunction(std::string_view name, bool nested) const;
+  absl::Status NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const;
   absl::Status Vet(const trident::Call& call, trident::Deadline now) const;
-
-  // These two need `mutex_`.
-  absl::Status CheckNamesAreFree(const Version& version) const;
-  std::shared_ptr<Version> Unlink(const std::string& deployment);
 
   trident::Engine& engine_;
   Limits limits_;
+  Access access_;
   Admission admission_;
-
-  mutable std::shared_mutex mutex_;
-  std::map<std::string, std::shared_ptr<Version>> deployments_;
-  std::unordered_map<std::string, Route, NameHash, std::equal_to<>> routes_;
+  Routes routes_;
 };
 
 }  // namespace drpc

@@ -47,7 +47,7 @@ void RunningCall::Finish(absl::StatusOr<trident::Reply>&& result) {
   if (timer_) engine_.Forget(*timer_);
   MakePresentable(result, engine_.options().max_reply_bytes);
   // Before the answer, so that a caller who then calls again finds the place free.
-  admission_.Leave(bytes_);
+  admission_.Leave(share_, bytes_);
   if (done) done(std::move(result));
 }
 

@@ -18,10 +18,16 @@ namespace drpc {
 // Answers its caller exactly once: with the function's result, or sooner at the deadline or on cancellation.
 class RunningCall {
  public:
-  // Takes over a place in `admission`, for `bytes`. `pin` is kept at least until the work has stopped.
-  RunningCall(trident::Engine& engine, Admission& admission, size_t bytes, std::shared_ptr<const void> pin,
-              trident::Done done)
-      : engine_(engine), admission_(admission), bytes_(bytes), pin_(std::move(pin)), done_(std::move(done)) {}
+  // Takes over a place in `admission`, for `bytes`. `pin`, which owns `share`, is kept at least until the work has
+  // stopped.
+  RunningCall(trident::Engine& engine, Admission& admission, Admission::Share& share, size_t bytes,
+              std::shared_ptr<const void> pin, trident::Done done)
+      : engine_(engine),
+        admission_(admission),
+        share_(share),
+        bytes_(bytes),
+        pin_(std::move(pin)),
+        done_(std::move(done)) {}
 
   static trident::Cancel Start(std::shared_ptr<RunningCall> self, Function& function, trident::Call&& call);
 
@@ -31,6 +37,7 @@ class RunningCall {
 
   trident::Engine& engine_;
   Admission& admission_;
+  Admission::Share& share_;
   size_t bytes_;
   std::shared_ptr<const void> pin_;
 

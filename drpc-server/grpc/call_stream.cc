@@ -48,6 +48,7 @@ class CallStream final : public Lane::Stream {
       return;
     }
     AwaitCallStream(lane_);
+    caller_ = lane_.Identify(context_);
     if (lane_.draining()) {
       status_ = {grpc::UNAVAILABLE, "the server is shutting down"};
       input_ = Input::kEnded;
@@ -135,8 +136,9 @@ class CallStream final : public Lane::Stream {
     ++unanswered_;
     beginning_ = id;
     lock.unlock();
-    trident::Cancel cancel = lane_.Dispatch(
-        std::move(request), [this, id](absl::StatusOr<trident::Reply>&& result) { Answer(id, std::move(result)); });
+    trident::Cancel cancel =
+        lane_.Dispatch(caller_, std::move(request),
+                       [this, id](absl::StatusOr<trident::Reply>&& result) { Answer(id, std::move(result)); });
     lock.lock();
     if (std::exchange(beginning_, std::nullopt) && cancel) cancels_.emplace(id, std::move(cancel));
   }
@@ -213,6 +215,7 @@ class CallStream final : public Lane::Stream {
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
   grpc::Alarm alarm_;
+  absl::StatusOr<std::string> caller_;
 
   // Guards all that follows.
   std::mutex mutex_;

@@ -10,6 +10,7 @@
 #include <limits>
 #include <list>
 
+#include "client/wire/pem.h"
 #include "client/wire/transport.h"
 #include "drpc-server/grpc/health.h"
 #include "drpc-server/grpc/lane.h"
@@ -38,6 +39,18 @@ void Configure(grpc::ServerBuilder& builder, const Limits& limits) {
   builder.SetResourceQuota(quota.SetMaxThreads(kMaxSynchronousThreads));
 }
 
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsOf(const TlsOptions& tls) {
+  if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
+  const absl::StatusOr<wire::Pem> pem = wire::ReadPem(tls.certificate, tls.key, tls.client_ca);
+  if (!pem.ok()) return pem.status();
+  grpc::SslServerCredentialsOptions options(pem->ca.empty()
+                                                ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                                                : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = pem->ca;
+  options.pem_key_cert_pairs.push_back({pem->key, pem->certificate});
+  return grpc::SslServerCredentials(options);
+}
+
 class GrpcDoor final : public Door {
  public:
   ~GrpcDoor() override {
@@ -48,13 +61,15 @@ class GrpcDoor final : public Door {
     server_->Shutdown(std::chrono::system_clock::now() + kGoodbyeTime);
   }
 
-  absl::Status Open(Gateway& gateway, const std::string& host, int port, size_t threads,
+  absl::Status Open(Gateway& gateway, const std::string& host, int port, const TlsOptions& tls, size_t threads,
                     std::span<grpc::Service* const> services) {
+    const auto credentials = CredentialsOf(tls);
+    if (!credentials.ok()) return credentials.status();
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     Configure(builder, gateway.limits());
     int bound = 0;
-    builder.AddListeningPort(JoinHostPort(host, port), grpc::InsecureServerCredentials(), &bound);
+    builder.AddListeningPort(JoinHostPort(host, port), *credentials, &bound);
     builder.RegisterService(&calls_).RegisterService(&health_);
     for (grpc::Service* service : services) builder.RegisterService(service);
     for (size_t i = 0; i < threads; ++i) lanes_.emplace_back(gateway, calls_, builder.AddCompletionQueue());
@@ -83,10 +98,11 @@ class GrpcDoor final : public Door {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Door>> OpenGrpcDoor(Gateway& gateway, const std::string& host, int port, size_t threads,
+absl::StatusOr<std::unique_ptr<Door>> OpenGrpcDoor(Gateway& gateway, const std::string& host, int port,
+                                                   const TlsOptions& tls, size_t threads,
                                                    std::span<grpc::Service* const> services) {
   auto door = std::make_unique<GrpcDoor>();
-  if (absl::Status opened = door->Open(gateway, host, port, threads, services); !opened.ok()) return opened;
+  if (absl::Status opened = door->Open(gateway, host, port, tls, threads, services); !opened.ok()) return opened;
   return door;
 }
 

@@ -5,6 +5,7 @@
 #include "client/wire/rows.h"
 #include "client/wire/transport.h"
 #include "drpc-server/gateway/failure.h"
+#include "drpc-server/grpc/caller.h"
 
 namespace drpc {
 namespace {
@@ -56,10 +57,17 @@ void Lane::Leave(Stream* stream) {
   if (--rpcs_ == 0 && closing_) emptied_.notify_all();
 }
 
-trident::Cancel Lane::Dispatch(wire::Request&& request, trident::Done done) {
-  if (request.skipped_bytes == 0) return gateway_.Dispatch(request.function, std::move(request.call), std::move(done));
-  done(gateway_.CheckArgsSize(request.skipped_bytes));
-  return nullptr;
+absl::StatusOr<std::string> Lane::Identify(const grpc::ServerContext& context) const {
+  return gateway_.access().restricts_calls() ? CallerOf(gateway_.access(), context) : std::string();
+}
+
+trident::Cancel Lane::Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request, trident::Done done) {
+  if (!caller.ok() || request.skipped_bytes != 0) {
+    done(caller.ok() ? gateway_.CheckArgsSize(request.skipped_bytes) : caller.status());
+    return nullptr;
+  }
+  if (!caller->empty()) request.call.caller = *caller;
+  return gateway_.Dispatch(request.function, std::move(request.call), std::move(done));
 }
 
 wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {

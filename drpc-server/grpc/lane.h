@@ -46,8 +46,10 @@ class Lane {
   void Enter(Stream* stream);
   void Leave(Stream* stream);
 
+  // The name under which an RPC's calls are checked.
+  absl::StatusOr<std::string> Identify(const grpc::ServerContext& context) const;
   // Hands a call to the gateway.
-  trident::Cancel Dispatch(wire::Request&& request, trident::Done done);
+  trident::Cancel Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request, trident::Done done);
   // Puts its result in the form in which it travels. Safe from any thread.
   wire::Response Respond(absl::StatusOr<trident::Reply>&& result) const;
 

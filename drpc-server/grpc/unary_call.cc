@@ -44,7 +44,7 @@ class UnaryCall {
     }
     message_.Clear();
     request.call.deadline = DeadlineOf(context_);
-    cancel_ = lane_.Dispatch(std::move(request),
+    cancel_ = lane_.Dispatch(lane_.Identify(context_), std::move(request),
                              [this](absl::StatusOr<trident::Reply>&& result) { Answer(std::move(result)); });
   }
 

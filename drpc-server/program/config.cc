@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "client/flags/file.h"
+#include "client/files/file.h"
 #include "drpc-server/program/settings.h"
 #include "trident/text.h"
 #include "trident/topology_file/document.h"
@@ -30,7 +30,7 @@ void Set(const Setting& setting, const Node& value, const std::filesystem::path&
 }  // namespace
 
 absl::Status ReadConfig(const std::string& path, const std::vector<Setting>& settings) try {
-  const absl::StatusOr<std::string> text = flags::ReadFile(path, kMaxConfigBytes);
+  const absl::StatusOr<std::string> text = files::Read(path, kMaxConfigBytes);
   if (!text.ok()) return text.status();
   const trident::yaml::NodePtr root = trident::yaml::Parse(*text);
   if (root->kind != Node::Kind::kMap && root->kind != Node::Kind::kNull) {

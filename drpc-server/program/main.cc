@@ -1,9 +1,9 @@
 #include <csignal>
-#include <cstdlib>
 #include <iostream>
 #include <optional>
 #include <utility>
 
+#include "client/files/file.h"
 #include "client/flags/command_line.h"
 #include "drpc-server/program/log.h"
 #include "drpc-server/program/settings.h"
@@ -13,16 +13,6 @@ namespace drpc {
 namespace {
 
 using flags::Exit;
-
-std::filesystem::path DefaultDataDir() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::filesystem::path(value == nullptr ? "" : value);
-  };
-  if (const auto state = variable("XDG_STATE_HOME"); state.is_absolute()) return state / "drpc";
-  const auto home = variable("HOME");
-  return home.empty() ? home : home / ".local/state/drpc";
-}
 
 Exit Report(const absl::Status& status, Exit exit) {
   std::cerr << status.message() << '\n';
@@ -61,7 +51,7 @@ Exit Serve(const ServerOptions& options) {
 
 int Main(int argc, char** argv) {
   flags::Command program("drpc-server", "Serves the functions of topology files.");
-  ServerOptions options{.data_dir = DefaultDataDir()};
+  ServerOptions options{.data_dir = files::DefaultDataDir()};
   const std::vector<Setting> settings = SettingsOf(options);
 
   std::optional<std::string> config;

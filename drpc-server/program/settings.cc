@@ -1,5 +1,7 @@
 #include "drpc-server/program/settings.h"
 
+#include "drpc-server/program/access_file.h"
+
 namespace drpc {
 
 std::vector<Setting> SettingsOf(ServerOptions& options) {
@@ -16,6 +18,17 @@ std::vector<Setting> SettingsOf(ServerOptions& options) {
       {"grpc-port", "PORT", "0 picks a free port, -1 closes it [3770]", IntoNumber(options.grpc_port, -1, 65'535)},
       {"data-dir", "DIR", "The server's own folder [$XDG_STATE_HOME/drpc]", flags::Into(options.data_dir), true},
       {"deploy", "FILE", "A topology file to serve; repeatable", flags::Append(options.deploy), true, true},
+      {"token-file", "FILE", "The admin token [the data folder's admin.token]", flags::IntoToken(options.admin_token),
+       true},
+      {"access-file", "FILE", "Callers' tokens, and who may call and serve each function",
+       [&options](const std::string& path) { return ReadAccessFile(path, options.access); }, true},
+      {"tls-cert", "FILE", "A PEM certificate chain, with which gRPC and HTTP take only TLS",
+       flags::Into(options.tls.certificate), true},
+      {"tls-key", "FILE", "Its PEM key", flags::Into(options.tls.key), true},
+      {"tls-client-ca", "FILE", "The authority that must have signed callers' certificates",
+       flags::Into(options.tls.client_ca), true},
+      {"plaintext-tokens", "BOOL", "Accepts tokens from other machines without TLS [false]",
+       flags::IntoBool(options.access.plaintext_tokens)},
       {"threads", "N", "Threads for computing [one a core]", IntoNumber(engine.threads, 1, kMostThreads)},
       {"io-threads", "N", "Threads that read calls and run small ones [half of threads]",
        IntoNumber(options.io_threads, 1, kMostThreads)},

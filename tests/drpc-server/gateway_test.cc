@@ -59,7 +59,8 @@ TEST_F(GatewayTest, TheQueueIsBoundedByCountAndByBytes) {
   EXPECT_THAT(Describe(by_bytes), HasSubstr("max-queued-bytes"));
   EXPECT_EQ(Classify(by_bytes.status()), Failure::kQueueFull);
 
-  Start(gateway, "held", {std::string(50, 'x')});
+  Install("other", {{"held-too", held}});
+  Start(gateway, "held-too", {std::string(50, 'x')});
   const Result by_count = CallOn(gateway, "echo");
   EXPECT_THAT(Describe(by_count), HasSubstr("max-queued-calls"));
   EXPECT_EQ(Classify(by_count.status()), Failure::kQueueFull);
@@ -137,7 +138,6 @@ TEST_F(GatewayTest, AFailedInstallChangesNothing) {
   EXPECT_EQ(Describe(gateway.Install("base", {{"echo", Says("staged")}}, fail)), "INTERNAL: staged");
   EXPECT_EQ(gateway.Find("a"), nullptr);
   EXPECT_EQ(Describe(CallOn(gateway, "echo", {"same"})), "same");
-  EXPECT_THAT(Describe(gateway.Remove("bsae")), HasSubstr(R"(did you mean "base"?)"));
 }
 
 TEST_F(GatewayTest, AReadOnlyCallCannotReachAWriter) {

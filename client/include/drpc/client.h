@@ -10,6 +10,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "drpc/credentials.h"
 #include "trident/call.h"
 
 namespace drpc {
@@ -21,19 +22,20 @@ struct ClientOptions {
   std::optional<std::chrono::nanoseconds> timeout;
   // While no server can be reached, calls wait for one until their deadline, rather than fail with UNAVAILABLE.
   bool wait_for_server = false;
+  Credentials credentials;
 };
 
 // Safe to share between threads, and fastest when shared: calls that are waiting travel in one message. It connects on
 // first use, and again whenever it has to. A call that may have begun is never sent twice.
 //
 // Callbacks run one at a time on the client's own thread. They may start calls, but must not block, throw, or destroy
-// the client. Only a call on a client whose list of servers is invalid is refused on the caller's thread.
+// the client. Only a call on a client whose servers or credentials are invalid is refused on the caller's thread.
 class Client : public trident::Dispatcher {
  public:
   using Callback = absl::AnyInvocable<void(absl::StatusOr<std::string>)>;
 
   // `servers` is HOST:PORT[,HOST:PORT...]. Each call goes to the reachable one with the fewest outstanding.
-  explicit Client(std::string_view servers, ClientOptions options = {});
+  explicit Client(std::string_view servers, const ClientOptions& options = {});
   // Calls that are outstanding end with CANCELLED.
   ~Client() override;
   Client(const Client&) = delete;
@@ -54,7 +56,7 @@ class Client : public trident::Dispatcher {
   std::shared_ptr<ClientLoop> loop_;
 };
 
-// INVALID_ARGUMENT, which every call would then give, unless `servers` has the form that Client takes.
-absl::Status CheckServers(std::string_view servers);
+// INVALID_ARGUMENT, which every call would then give, unless Client can use these.
+absl::Status CheckServers(std::string_view servers, const Credentials& credentials = {});
 
 }  // namespace drpc

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "drpc/limits.h"
+#include "drpc/security.h"
 #include "trident/call.h"
 #include "trident/engine.h"
 
@@ -31,6 +32,10 @@ struct ServerOptions {
   std::vector<std::string> deploy;
   // Threads that read calls, and run the small ones; 0 is one for every two of the engine's.
   size_t io_threads = 0;
+  // By default the one in the data folder, which is made at first start; with no data folder, a random one.
+  std::string admin_token;
+  AccessOptions access;
+  TlsOptions tls;
   Limits limits;
   trident::EngineOptions engine;
 };
@@ -56,6 +61,8 @@ class Server {
   std::string grpc_address() const;
   // Every open port, as in "grpc=127.0.0.1:3770".
   std::string addresses() const;
+
+  const std::string& admin_token() const;
 
   // Calls functions from this process, under the same limits as any caller.
   trident::Dispatcher& dispatcher();

@@ -1,0 +1,52 @@
+#include "client/command/server_flags.h"
+
+#include <cstdlib>
+
+#include "client/files/file.h"
+#include "client/wire/endpoint.h"
+
+namespace drpc::command {
+namespace {
+
+std::string Variable(const char* name, const char* otherwise = "") {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+}  // namespace
+
+void ServerFlags::AddTo(flags::Command& command) {
+  credentials_.ca = Variable("DRPC_TLS_CA");
+  credentials_.certificate = Variable("DRPC_TLS_CERT");
+  credentials_.key = Variable("DRPC_TLS_KEY");
+  command.Option("--server", "HOST:PORT[,...]", "By default $DRPC_SERVER, or else 127.0.0.1:3770",
+                 flags::Into(servers_));
+  command.Option("--token-file", "FILE", "By default $DRPC_TOKEN or, on loopback, the default data folder's token",
+                 flags::IntoToken(credentials_.token));
+  command.Flag("--plaintext-token", "Lets the token go to another machine without TLS", credentials_.plaintext_token);
+  command.Flag("--tls", "Uses TLS, trusting the system's authorities", credentials_.tls);
+  command.Option("--tls-ca", "FILE", "Uses TLS, trusting this authority [$DRPC_TLS_CA]", flags::Into(credentials_.ca));
+  command.Option("--tls-cert", "FILE", "Your certificate [$DRPC_TLS_CERT]", flags::Into(credentials_.certificate));
+  command.Option("--tls-key", "FILE", "Its key [$DRPC_TLS_KEY]", flags::Into(credentials_.key));
+}
+
+std::string ServerFlags::servers() const { return servers_.value_or(Variable("DRPC_SERVER", "127.0.0.1:3770")); }
+
+absl::StatusOr<Credentials> ServerFlags::credentials() const {
+  Credentials credentials = credentials_;
+  if (credentials.token.empty()) credentials.token = Variable("DRPC_TOKEN");
+  const std::filesystem::path folder = files::DefaultDataDir();
+  if (credentials.token.empty() && !folder.empty() && wire::IsLoopback(servers())) {
+    credentials.token = files::ReadToken(folder / files::kAdminTokenFile).value_or("");
+  }
+  if (absl::Status valid = CheckServers(servers(), credentials); !valid.ok()) return valid;
+  return credentials;
+}
+
+absl::StatusOr<std::unique_ptr<Client>> ServerFlags::MakeClient() const {
+  const absl::StatusOr<Credentials> given = credentials();
+  if (!given.ok()) return given.status();
+  return std::make_unique<Client>(servers(), ClientOptions{.credentials = *given});
+}
+
+}  // namespace drpc::command
