@@ -18,6 +18,7 @@ include(cmake/Install.cmake)
 if(DRPC_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 
 if(DRPC_BENCHMARKS)
