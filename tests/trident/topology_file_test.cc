@@ -42,8 +42,15 @@ TEST(SavedFiles, GiveTheCleanFilesAnswersAndLines) {
     const std::string windows = absl::StrReplaceAll(clean, {{"\n", "\r\n"}});
     std::string wide = "\xFF\xFE";
     for (const char byte : absl::StrReplaceAll(windows, {{"é", "\xE9"}})) wide += {byte, '\0'};
-    return std::vector{clean, "\xEF\xBB\xBF" + clean,           windows, "\xEF\xBB\xBF" + windows, clean + "\n\n---\n",
-                       wide,  clean.substr(0, clean.size() - 1)};
+    const std::string returns = absl::StrReplaceAll(clean, {{"\n", "\r"}});
+    return std::vector{returns,
+                       clean,
+                       "\xEF\xBB\xBF" + clean,
+                       windows,
+                       "\xEF\xBB\xBF" + windows,
+                       clean + "\n\n---\n",
+                       wide,
+                       clean.substr(0, clean.size() - 1)};
   };
   for (const std::string& form : forms(kShout)) EXPECT_EQ(Answer(*CompileFile(form), "f", "a"), R"([["a!\né"]])");
   for (const std::string& form : forms(absl::StrReplaceAll(kShout, {{"project: loud", "project: lout"}}))) {
@@ -53,6 +60,8 @@ TEST(SavedFiles, GiveTheCleanFilesAnswersAndLines) {
 
 TEST(SavedFiles, AreRefusedWithTheCause) {
   EXPECT_TRUE(Contains(RefusalOfFile(absl::StrReplaceAll(kShout, {{"é", "\xE9"}})), "save the file as UTF-8"));
+  EXPECT_TRUE(Contains(RefusalOfFile("```yaml\nname: a\n```"), "remove the Markdown fence"));
+  EXPECT_TRUE(Contains(RefusalOfFile("name:\u00A0a\nfunctions:\n  f: []"), "line 1 has a no-break space"));
   EXPECT_EQ(RefusalOfFile("name: a\n---\nname: b"),
             "t.yaml:3: a second YAML document starts here, but the file may have only one");
   EXPECT_TRUE(Contains(ReadTopologyFile({.path = "absent.yaml"}).status().ToString(),

@@ -168,10 +168,15 @@ class Builder final : public YAML::EventHandler {
 };
 
 std::string Hint(std::string_view text, int line) {
+  // The error that this causes shows only on a later line.
+  if (const size_t space = text.find(":\u00A0"); space != std::string_view::npos) {
+    return Cat("; line ", std::ranges::count(text.substr(0, space), '\n') + 1, " has a no-break space after a colon");
+  }
   for (; line > 1 && text.find('\n') != std::string_view::npos; --line) text.remove_prefix(text.find('\n') + 1);
   text = text.substr(0, text.find('\n'));
   if (text.substr(0, text.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
     return "; indent with spaces, not tabs";
+  if (text.starts_with("```")) return "; remove the Markdown fence";
   for (const std::string_view bare : {" ${", "[${", ": >", ": !"}) {
     if (text.find(bare) != std::string_view::npos)
       return R"(; inside {} and [], YAML needs quotes around "${n}", ">=" and "!=")";
@@ -214,7 +219,10 @@ NodePtr Parse(std::string_view text) {
   if (std::cmp_greater(std::ranges::count_if(text, [](char c) { return c == '[' || c == '{' || c == ','; }),
                        kMostNodes))
     FailTooMany(1);
-  std::istringstream stream{std::string(text)};
+  // yaml-cpp does not take a lone CR for the end of a line, as YAML does. UTF-16, which has zero bytes, is left alone.
+  std::string lines(text);
+  if (text.find_first_of({"\n\0", 2}) == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+  std::istringstream stream(lines);
   Builder builder;
   try {
     YAML::Parser parser(stream);
@@ -227,7 +235,7 @@ NodePtr Parse(std::string_view text) {
   } catch (const YAML::Exception& error) {
     const int line = std::max(error.mark.line + 1, 1);
     throw FileError(line,
-                    Cat("this is not YAML: ", IsUtf8(error.msg) ? error.msg : Quote(error.msg), Hint(text, line)));
+                    Cat("this is not YAML: ", IsUtf8(error.msg) ? error.msg : Quote(error.msg), Hint(lines, line)));
   }
   return builder.root();
 }
