@@ -1,0 +1,38 @@
+// The sources and sinks that a topology file can name. A new one is a function here, and a row in connectors.cc.
+#pragma once
+
+#include <string>
+
+#include "trident/sink.h"
+#include "trident/source.h"
+#include "trident/topology_file.h"
+#include "trident/topology_file/settings.h"
+
+namespace trident::yaml {
+
+// What the settings of a source or a sink are read against. Everything here throws FileError.
+class FileContext {
+ public:
+  FileContext(const TopologyFileOptions& options, std::vector<std::string> files)
+      : options_(options), files_(std::move(files)) {}
+
+  const TopologyFileOptions& options() const { return options_; }
+
+  // Where a path of the file leads: from the file's folder or, if it starts with a --set argument, from the working
+  // folder. An input that `files` covers is the uploaded copy. `text` is the part of the setting that is the path.
+  std::string OutputPath(const Setting& setting, const std::string& text) const;
+  std::string InputPath(const Setting& setting, const std::string& text) const;
+
+ private:
+  const TopologyFileOptions& options_;
+  std::vector<std::string> files_;
+};
+
+// `fields`: a list of names, which get the type `untyped`, or a map from names to string, int, double, bool or any.
+Schema ReadFields(const Setting& fields, Type untyped);
+
+// Each takes the whole map, whose keys include `type`.
+SourceSpec ReadSource(const Setting& source, const FileContext& context);
+SinkSpec ReadSink(const Setting& sink, const FileContext& context);
+
+}  // namespace trident::yaml
