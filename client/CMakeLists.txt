@@ -11,6 +11,13 @@ drpc_library(client library/client.cc library/link.cc library/loop.cc library/ro
 target_include_directories(drpc_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_client PUBLIC drpc::trident PRIVATE drpc::wire absl::flat_hash_map)
 
+drpc_library(worker_protocol worker/protocol.cc)
+target_link_libraries(drpc_worker_protocol PUBLIC drpc::wire PRIVATE absl::strings)
+
+drpc_library(worker worker/attachment.cc worker/serve.cc worker/targets.cc worker/worker.cc)
+target_include_directories(drpc_worker PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::files drpc::worker_protocol)
+
 drpc_library(flags flags/command_line.cc flags/setter.cc)
 target_link_libraries(drpc_flags PUBLIC drpc::files PRIVATE absl::strings CLI11::CLI11)
 set_source_files_properties(flags/command_line.cc PROPERTIES COMPILE_DEFINITIONS DRPC_VERSION="${PROJECT_VERSION}")

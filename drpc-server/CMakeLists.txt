@@ -14,8 +14,26 @@ target_link_libraries(drpc_gateway PUBLIC drpc::trident PRIVATE absl::cord absl:
 drpc_library(grpc_door grpc/call_stream.cc grpc/caller.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
 target_link_libraries(drpc_grpc_door PUBLIC drpc::gateway PRIVATE drpc::wire gRPC::grpc++_reflection)
 
+drpc_library(
+  workers
+  programs/environment.cc
+  programs/keeper.cc
+  programs/output.cc
+  programs/private_door.cc
+  programs/process.cc
+  programs/supervisor.cc
+  workers/nested_calls.cc
+  workers/outside.cc
+  workers/pool.cc
+  workers/pool_recovery.cc
+  workers/session.cc
+  workers/workers.cc)
+target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drpc::grpc_door drpc::worker_protocol
+                                                                             absl::flat_hash_map absl::strings)
+
 drpc_library(server deployments/data_dir.cc deployments/deployments.cc server.cc)
 target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::files drpc::grpc_door drpc::topology_file absl::strings)
+target_link_libraries(drpc_server PRIVATE drpc::workers)
 
 drpc_program(
   drpc-server

@@ -1,6 +1,7 @@
 #include "drpc/server.h"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/gateway/secret.h"
 #include "drpc-server/grpc/door.h"
+#include "drpc-server/workers/workers.h"
 
 namespace drpc {
 
@@ -28,6 +30,7 @@ struct Server::Parts {
   std::string admin_token;
   trident::Engine engine;
   Gateway gateway;
+  Workers workers{gateway};
   Deployments deployments{gateway};
   std::vector<std::unique_ptr<Door>> doors;
   // Each door's protocol and address, which outlast it.
@@ -57,8 +60,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   const size_t io_threads =
       options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
   if (options.grpc_port >= 0) {
+    const std::array services = {parts.workers.service()};
     absl::Status opened =
-        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads));
+        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads, services));
     if (!opened.ok()) return opened;
   }
   return server;
@@ -78,6 +82,7 @@ void Server::Shutdown() {
   std::call_once(parts_->shut_down, [this] {
     for (const std::unique_ptr<Door>& door : parts_->doors) door->AnnounceShutdown();
     parts_->gateway.Drain();
+    parts_->workers.Close();
     parts_->doors.clear();
   });
 }

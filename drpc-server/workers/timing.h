@@ -11,8 +11,8 @@ struct WorkerTiming {
   Duration heartbeat{1000};
   // How long a worker may ignore a cancellation, or a program be silent and idle.
   Duration stuck{10'000};
-  // How long a repeated call has a worker to itself.
-  Duration isolation{1000};
+  // How long a dead worker's calls may keep another worker to themselves, to be repeated one at a time.
+  Duration isolation{2000};
   // How long calls wait for a program that has no process attached.
   Duration vacancy{10'000};
   // How long a function keeps its name after its last outside worker has gone.

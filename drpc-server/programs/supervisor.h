@@ -1,0 +1,107 @@
+// Keeps the processes of one program running.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "drpc-server/programs/descriptor.h"
+#include "drpc-server/programs/output.h"
+#include "drpc-server/programs/process.h"
+#include "drpc-server/programs/program.h"
+#include "drpc-server/workers/pool.h"
+
+namespace drpc {
+
+// Safe to share between threads.
+class Supervisor {
+ public:
+  Supervisor(ProgramSpec spec, std::shared_ptr<Pool> pool);
+
+  // Starts and restarts processes, which attach at `address`. Returns after Stop, once they have all ended.
+  void Run(const std::string& address);
+  // Takes no lock.
+  void Stop();
+  bool finished() const { return finished_; }
+
+  // Whether `token` is that of a process that has yet to attach.
+  bool Expects(const std::string& token);
+  // Lets that process join the pool.
+  absl::Status Admit(const std::string& token, const std::shared_ptr<Member>& member);
+
+  // As Program's.
+  absl::StatusOr<std::vector<std::string>> AwaitReady(trident::Deadline deadline,
+                                                      const std::function<bool()>& cancelled);
+  std::vector<v1::WorkerStatus> Describe() const;
+
+  const std::shared_ptr<Pool>& pool() const { return pool_; }
+
+ private:
+  struct Child;
+
+  // One of the program's `workers`.
+  struct Slot {
+    std::string name;
+    size_t number = 0;
+    // Null while it waits for `start_at`. A process that is on its way out gives up its slot at once.
+    Child* child = nullptr;
+    trident::Deadline start_at;
+    WorkerTiming::Duration pause{};
+    uint64_t starts = 0;
+    std::string last_exit;
+  };
+
+  struct Child {
+    Slot& slot;
+    std::string token;
+    std::unique_ptr<Process> process;
+    Output output;
+    trident::Deadline started_at;
+    // Null until it attaches.
+    std::shared_ptr<Member> member;
+    trident::Deadline kill_at;
+    bool terminated = false;
+    // Why the server gave up on it, if it did.
+    std::string verdict;
+    bool output_ended = false;
+  };
+
+  void Wake() const;
+  void Wait(trident::Deadline until);
+
+  // All of these need `mutex_`.
+  void Start(Slot& slot, const std::string& address, trident::Deadline now);
+  static size_t ReadOutput(Child& child);
+  bool Tend(Child& child, trident::Deadline now);
+  void Vacate(Child& child, trident::Deadline now);
+  void ScheduleStart(Slot& slot, bool was_useful, trident::Deadline now) const;
+  void RecordEnd(Slot& slot, const std::string& cause, const std::string& output);
+  Child* Awaited(const std::string& token);
+  void Log(const std::string& source, std::string_view line);
+
+  ProgramSpec spec_;
+  const std::shared_ptr<Pool> pool_;
+  const Descriptor wake_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> finished_ = false;
+
+  // Guards all that follows, which only Run adds to or takes from.
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Slot> slots_;
+  std::list<Child> children_;
+  // Sorted. The first process to attach sets them.
+  std::vector<std::string> functions_;
+  bool ready_ = false;
+  // The first, if it came before the program was ready.
+  absl::Status failure_;
+  // Sources and lines, which are logged without the lock.
+  std::vector<std::pair<std::string, std::string>> unlogged_;
+};
+
+}  // namespace drpc
