@@ -2,3 +2,4 @@ add_subdirectory(peers/grpc-echo)
 
 drpc_program(bench-in-process SOURCES programs/in_process.cc LIBRARIES drpc::trident)
 drpc_program(bench-operators SOURCES programs/operator_queries.cc programs/operators.cc LIBRARIES drpc::lua)
+drpc_program(bench-worker SOURCES programs/worker.cc LIBRARIES drpc::worker)

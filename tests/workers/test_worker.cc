@@ -1,0 +1,44 @@
+// A program whose one function does as its argument says.
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include "drpc/worker.h"
+
+namespace {
+
+std::string Obey(std::string_view order) {
+  if (order == "pid") return std::to_string(getpid());
+  if (order == "crash") std::raise(SIGSEGV);
+  if (order == "loop") {
+    std::puts("looping");
+    for (std::atomic<bool> forever = true; forever;) {
+    }
+  }
+  if (order.starts_with("print")) std::puts(std::string(order).c_str());
+  // Waits until the test writes a line into this pipe.
+  if (order.starts_with('/')) {
+    std::puts("waiting");
+    std::string line;
+    std::getline(std::ifstream(std::string(order)), line);
+  }
+  return drpc::Argument("prefix") + std::string(order);
+}
+
+}  // namespace
+
+int main() {
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  trident::Topology topology;
+  topology.NewDrpcStream("obey").Each({"args"}, Obey, {"out"}).ReplyText("out");
+  topology.NewDrpcStream("obey-inline").Each({"args"}, trident::NonBlocking(Obey), {"out"}).ReplyText("out");
+  topology.NewDrpcStream("relay").Call("obey", {"args"}, {"out"}).ReplyText("out");
+  return drpc::Serve(topology, {.repeatable = drpc::Argument("repeatable", "yes") == "yes"});
+}
