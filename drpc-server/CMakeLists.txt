@@ -14,6 +14,27 @@ target_link_libraries(drpc_gateway PUBLIC drpc::trident PRIVATE absl::cord absl:
 drpc_library(grpc_door grpc/call_stream.cc grpc/caller.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
 target_link_libraries(drpc_grpc_door PUBLIC drpc::gateway PRIVATE drpc::wire gRPC::grpc++_reflection)
 
+find_package(Boost 1.74 REQUIRED)
+drpc_library(
+  tcp_doors
+  http/browsers.cc
+  http/call_route.cc
+  http/door.cc
+  http/health_route.cc
+  http/message.cc
+  http/parser.cc
+  tcp/connection.cc
+  tcp/network.cc
+  tcp/payload.cc
+  tcp_doors.cc
+  thrift/call_door.cc
+  thrift/invocations_door.cc
+  thrift/polled_functions.cc
+  thrift/session.cc)
+target_compile_definitions(drpc_tcp_doors PRIVATE BOOST_BEAST_USE_STD_STRING_VIEW)
+target_include_directories(drpc_tcp_doors SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
+target_link_libraries(drpc_tcp_doors PUBLIC drpc::gateway PRIVATE drpc::storm_protocol drpc::wire OpenSSL::SSL)
+
 drpc_library(
   workers
   programs/environment.cc
@@ -33,7 +54,7 @@ target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drp
 
 drpc_library(server deployments/data_dir.cc deployments/deployments.cc server.cc)
 target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::files drpc::grpc_door drpc::topology_file absl::strings)
-target_link_libraries(drpc_server PRIVATE drpc::workers)
+target_link_libraries(drpc_server PRIVATE drpc::tcp_doors drpc::workers)
 
 drpc_program(
   drpc-server

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
+
 namespace drpc {
 
 // A door only translates between its protocol and the gateway. It is destroyed once the gateway has drained: it then
@@ -20,6 +22,11 @@ class Door {
   // The server has begun to shut down.
   virtual void AnnounceShutdown() {}
 };
+
+inline absl::Status CheckPort(const std::string& setting, int port) {
+  if (port >= -1 && port <= 65'535) return absl::OkStatus();
+  return absl::InvalidArgumentError(setting + " " + std::to_string(port) + " is not from -1 to 65535");
+}
 
 inline std::string JoinHostPort(const std::string& host, int port) {
   const bool bare_ipv6 = host.find(':') != std::string::npos && !host.starts_with('[');

@@ -10,6 +10,7 @@
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/gateway/secret.h"
 #include "drpc-server/grpc/door.h"
+#include "drpc-server/tcp_doors.h"
 #include "drpc-server/workers/workers.h"
 
 namespace drpc {
@@ -43,9 +44,7 @@ Server::Server(const ServerOptions& options) : parts_(std::make_unique<Parts>(op
 Server::~Server() { Shutdown(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  if (options.grpc_port < -1 || options.grpc_port > 65'535) {
-    return absl::InvalidArgumentError("grpc_port " + std::to_string(options.grpc_port) + " is not from -1 to 65535");
-  }
+  if (absl::Status valid = CheckPort("grpc_port", options.grpc_port); !valid.ok()) return valid;
   if (options.tls.certificate.empty() && !(options.tls.key.empty() && options.tls.client_ca.empty())) {
     return absl::InvalidArgumentError("TLS needs the server's certificate");
   }
@@ -65,6 +64,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
         parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads, services));
     if (!opened.ok()) return opened;
   }
+  auto tcp_doors = OpenTcpDoors(parts.gateway, options, io_threads);
+  if (!tcp_doors.ok()) return tcp_doors.status();
+  for (std::unique_ptr<Door>& door : *tcp_doors) parts.Add(std::move(door)).IgnoreError();
   return server;
 }
 
@@ -87,9 +89,9 @@ void Server::Shutdown() {
   });
 }
 
-std::string Server::grpc_address() const {
+std::string Server::address(std::string_view door) const {
   for (const auto& [protocol, address] : parts_->addresses) {
-    if (protocol == "grpc") return address;
+    if (protocol == door) return address;
   }
   return "";
 }

@@ -15,3 +15,19 @@ add_library(drpc::protos ALIAS drpc_protos)
 set_target_properties(drpc_protos PROPERTIES EXPORT_NAME protos)
 target_include_directories(drpc_protos SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(drpc_protos PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
+pkg_check_modules(Thrift REQUIRED IMPORTED_TARGET thrift)
+find_program(THRIFT_COMPILER thrift REQUIRED)
+set(stems storm/drpc_types storm/DistributedRPC storm/DistributedRPCInvocations)
+list(TRANSFORM stems APPEND .cpp OUTPUT_VARIABLE storm_sources)
+list(TRANSFORM stems APPEND .h OUTPUT_VARIABLE storm_headers)
+add_custom_command(
+  OUTPUT ${storm_sources} ${storm_headers}
+  COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton -out storm ${CMAKE_CURRENT_SOURCE_DIR}/storm/drpc.thrift
+  DEPENDS storm/drpc.thrift)
+
+add_library(drpc_storm_protocol STATIC ${storm_sources})
+add_library(drpc::storm_protocol ALIAS drpc_storm_protocol)
+set_target_properties(drpc_storm_protocol PROPERTIES EXPORT_NAME storm_protocol)
+target_include_directories(drpc_storm_protocol SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
+target_link_libraries(drpc_storm_protocol PUBLIC PkgConfig::Thrift)

@@ -25,7 +25,8 @@ def serve(bench: Bench, *command: Argument, is_echo: bool = False) -> Iterator[S
 
 def word_count_server(bench: Bench) -> AbstractContextManager[Server]:
     topology = ROOT / "examples" / "word-count" / "topology.yaml"
-    return serve(bench, BIN / "drpc-server", "--grpc-port", 0, "--data-dir", bench.new_folder(), "--deploy", topology)
+    ports = ["--grpc-port", 0, "--thrift-port", 0, "--http-port", 0]
+    return serve(bench, BIN / "drpc-server", *ports, "--data-dir", bench.new_folder(), "--deploy", topology)
 
 
 def echo_server(bench: Bench) -> AbstractContextManager[Server]:

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <csignal>
 #include <iostream>
 #include <optional>
@@ -14,9 +16,19 @@ namespace {
 
 using flags::Exit;
 
+constexpr int kUnsetPort = -2;
+
 Exit Report(const absl::Status& status, Exit exit) {
   std::cerr << status.message() << '\n';
   return exit;
+}
+
+// A Thrift or HTTP caller needs a connection for each call that it has under way.
+void RaiseOpenFileLimit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 Exit Serve(const ServerOptions& options) {
@@ -24,6 +36,7 @@ Exit Serve(const ServerOptions& options) {
     return Report(absl::InvalidArgumentError("there is no data folder: give --data-dir"), Exit::kWrongUse);
   }
   StartLog();
+  RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
   // Blocked before any thread starts, so that all inherit the mask and only sigwait sees these.
   sigset_t stops;
@@ -51,7 +64,7 @@ Exit Serve(const ServerOptions& options) {
 
 int Main(int argc, char** argv) {
   flags::Command program("drpc-server", "Serves the functions of topology files.");
-  ServerOptions options{.data_dir = files::DefaultDataDir()};
+  ServerOptions options{.thrift_port = kUnsetPort, .http_port = 3774, .data_dir = files::DefaultDataDir()};
   const std::vector<Setting> settings = SettingsOf(options);
 
   std::optional<std::string> config;
@@ -74,6 +87,8 @@ int Main(int argc, char** argv) {
         return Report(set, Exit::kWrongUse);
       }
     }
+    // Thrift has no TLS, so it would let in the callers that the other doors keep out for want of a certificate.
+    if (options.thrift_port == kUnsetPort) options.thrift_port = options.tls.client_ca.empty() ? 3772 : -1;
     return Serve(options);
   });
   return program.Main(argc, argv);

@@ -59,7 +59,7 @@ def start_server():
     processes = []
 
     def start(*flags):
-        command = [BIN / "drpc-server", "--grpc-port", "0", *map(str, flags)]
+        command = [BIN / "drpc-server", "--grpc-port", "0", "--thrift-port", "0", "--http-port", "0", *map(str, flags)]
         processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
         return Server(processes[-1])
 

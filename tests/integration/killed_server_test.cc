@@ -17,8 +17,9 @@ class ServerProcess {
  public:
   explicit ServerProcess(const std::string& port) {
     EXPECT_NE(mkdtemp(data_dir_.data()), nullptr);
-    const std::string command = R"(echo $$; exec "$DRPC_BIN_DIR/drpc-server" --grpc-port )" + port + " --data-dir '" +
-                                data_dir_ + "' --deploy '" + WordCountFile() + "'";
+    const std::string command =
+        R"(echo $$; exec "$DRPC_BIN_DIR/drpc-server" --thrift-port 0 --http-port 0 --grpc-port )" + port +
+        " --data-dir '" + data_dir_ + "' --deploy '" + WordCountFile() + "'";
     output_ = popen(command.c_str(), "r");
     std::array<char, 64> address{};
     EXPECT_EQ(std::fscanf(output_, "%d ready grpc=%63s", &pid_, address.data()), 2);

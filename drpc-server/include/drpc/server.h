@@ -1,11 +1,13 @@
 // A DRPC server inside your own program. Link drpc::server.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -26,6 +28,10 @@ struct ServerOptions {
   std::string host = "127.0.0.1";
   // 0 picks a free port, and -1 closes it.
   int grpc_port = 3770;
+  // Storm's are 3772, 3773 and 3774. Anyone who reaches the invocations port can serve a function that is not deployed.
+  int thrift_port = -1;
+  int invocations_port = -1;
+  int http_port = -1;
   // Made if it is missing, and given mode 0700. Empty keeps nothing on disk.
   std::filesystem::path data_dir;
   // Topology files that serve before any port opens.
@@ -38,6 +44,14 @@ struct ServerOptions {
   TlsOptions tls;
   Limits limits;
   trident::EngineOptions engine;
+  // How long a function outlasts the last poll for it on the invocations port.
+  std::chrono::nanoseconds invocations_grace = std::chrono::seconds(60);
+  // How long a Thrift or HTTP connection may stall in the middle of a request or an answer.
+  std::chrono::nanoseconds stall_timeout = std::chrono::seconds(30);
+  // The sites whose pages may use the HTTP port, such as "https://app.example.com".
+  std::vector<std::string> allowed_origins;
+  // Names other than localhost by which a loopback HTTP port is reached, as through a proxy.
+  std::vector<std::string> allowed_hosts;
 };
 
 // Safe to share between threads.
@@ -57,8 +71,9 @@ class Server {
   // Refuses new calls, lets running ones finish, and closes the ports. Not to be called from a function.
   void Shutdown();
 
-  // HOST:PORT, or empty if the port is closed.
-  std::string grpc_address() const;
+  // HOST:PORT of "grpc", "thrift", "invocations" or "http"; empty if the port is closed.
+  std::string address(std::string_view door) const;
+  std::string grpc_address() const { return address("grpc"); }
   // Every open port, as in "grpc=127.0.0.1:3770".
   std::string addresses() const;
 

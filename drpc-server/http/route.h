@@ -1,0 +1,40 @@
+// What answers the requests for a path.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "drpc-server/http/message.h"
+#include "trident/call.h"
+
+namespace drpc {
+class Gateway;
+}
+
+namespace drpc::http {
+
+class Responder {
+ public:
+  // Exactly once, from any thread. The responder is then dropped, as the door cannot close while it is held.
+  virtual void Respond(Response response) = 0;
+
+ protected:
+  ~Responder() = default;
+};
+
+struct Route {
+  // A * at its end stands for any rest.
+  std::string path;
+  // Runs on a thread that serves other connections too, so it must not block. The request has passed the rules for
+  // browsers; it lasts until the response, and its body may be moved. The result, unless empty, is called if the caller
+  // goes away first.
+  std::function<trident::Cancel(Request& request, std::shared_ptr<Responder> responder)> handle;
+};
+
+// Storm's /drpc/FUNCTION and /drpc/FUNCTION/ARGS.
+Route CallRoute(Gateway& gateway);
+// /healthz.
+Route HealthRoute(const Gateway& gateway);
+
+}  // namespace drpc::http
