@@ -3,6 +3,9 @@ find_package(CLI11 REQUIRED)
 drpc_library(files files/file.cc)
 target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
 
+drpc_library(yaml_file files/yaml_file.cc)
+target_link_libraries(drpc_yaml_file PUBLIC drpc::topology_file PRIVATE drpc::files)
+
 drpc_library(wire wire/endpoint.cc wire/messages.cc wire/pem.cc wire/rows.cc)
 target_include_directories(drpc_wire PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization PRIVATE drpc::files OpenSSL::SSL)
@@ -36,4 +39,4 @@ drpc_program(
           command/run.cc
           command/server_flags.cc
           command/topology_flags.cc
-  LIBRARIES drpc::client drpc::flags drpc::formats drpc::topology_file drpc::wire)
+  LIBRARIES drpc::client drpc::flags drpc::formats drpc::topology_file drpc::wire drpc::yaml_file)

@@ -59,7 +59,8 @@ target_link_libraries(drpc_server PRIVATE drpc::tcp_doors drpc::workers)
 drpc_program(
   drpc-server
   SOURCES program/access_file.cc program/config.cc program/log.cc program/main.cc program/settings.cc
-  LIBRARIES drpc::flags drpc::server drpc::topology_file gRPC::gpr spdlog::spdlog)
+          program/storm_acl.cc program/storm_config.cc
+  LIBRARIES drpc::flags drpc::server drpc::yaml_file gRPC::gpr spdlog::spdlog)
 
 add_library(drpc_testing INTERFACE)
 add_library(drpc::testing ALIAS drpc_testing)

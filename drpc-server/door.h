@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "client/wire/host_port.h"
 
 namespace drpc {
 
@@ -26,11 +27,6 @@ class Door {
 inline absl::Status CheckPort(const std::string& setting, int port) {
   if (port >= -1 && port <= 65'535) return absl::OkStatus();
   return absl::InvalidArgumentError(setting + " " + std::to_string(port) + " is not from -1 to 65535");
-}
-
-inline std::string JoinHostPort(const std::string& host, int port) {
-  const bool bare_ipv6 = host.find(':') != std::string::npos && !host.starts_with('[');
-  return (bare_ipv6 ? '[' + host + ']' : host) + ':' + std::to_string(port);
 }
 
 }  // namespace drpc

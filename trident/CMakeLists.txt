@@ -46,6 +46,7 @@ drpc_library(
   functions/separators.cc
   functions/split.cc
   functions/text.cc
+  linear/builder.cc
   operators/aggregate.cc
   operators/async.cc
   operators/buffer.cc

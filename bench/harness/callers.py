@@ -1,11 +1,16 @@
-"""The ways of calling a gRPC server. Each gives a side to measure."""
+"""The ways of calling a server. Each gives a side to measure."""
 
 import re
+import time
+from contextlib import closing
+from http import HTTPStatus
+from http.client import HTTPConnection
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from harness.bench import Bench
-from harness.processes import BIN, BenchError, json_output, output
+from harness.processes import BIN, PATIENCE_SECONDS, BenchError, json_output, output
 from harness.results import MICROSECONDS, RATE, Sample, Side, timed
 from harness.servers import Server
 
@@ -81,5 +86,48 @@ def h2load(bench: Bench, server: Server, function: str, args: Path) -> Side:
         result = stock_calls(server, function, args, seconds=0)["result"]
         summary = output("h2load", "-c4", "-m16", "-n", calls, "-d", request, *headers, url)
         return Sample(answer_of(server, result, args), {RATE: h2load_rate(summary, calls, grpc_frame(result))})
+
+    return side
+
+
+def post(connection: HTTPConnection, function: str, args: bytes) -> tuple[int, bytes]:
+    connection.request("POST", f"/drpc/{function}", args)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def await_function(server: Server, function: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    with closing(HTTPConnection(server.doors["http"])) as connection:
+        while post(connection, function, b"")[0] == HTTPStatus.NOT_FOUND:
+            if time.monotonic() > deadline:
+                raise BenchError(f"nothing came to serve {function}")
+            time.sleep(0.1)
+
+
+def http_calls(server: Server, function: str, args: Path, seconds: float) -> Sample:
+    """One caller, who makes at least one call."""
+    body, end = args.read_bytes(), time.perf_counter() + seconds
+    times: list[float] = []
+    with closing(HTTPConnection(server.doors["http"])) as connection:
+        while not times or time.perf_counter() < end:
+            start = time.perf_counter()
+            status, result = post(connection, function, body)
+            times.append(time.perf_counter() - start)
+            if status != HTTPStatus.OK:
+                raise BenchError(f"{function} failed: {result!r}")
+    return timed(result.decode(), median(times) * 1e6)
+
+
+def http_load(bench: Bench, server: Server, function: str, args: Path) -> Side:
+    """HTTP/1.1, one call at a time on each of 64 connections."""
+    calls = round(bench.seconds * H2LOAD_CALLS_PER_SECOND * 2)
+
+    def side() -> Sample:
+        result = str(http_calls(server, function, args, seconds=0).answer)
+        summary = output(
+            "h2load", "--h1", "-c64", "-n", calls, "-d", args, f"http://{server.doors['http']}/drpc/{function}"
+        )
+        return Sample(result, {RATE: h2load_rate(summary, calls, result.encode())})
 
     return side

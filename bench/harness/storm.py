@@ -2,13 +2,15 @@
 
 import json
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from harness.bench import Bench
+from harness.callers import await_function
 from harness.processes import PEERS, Process
 from harness.results import RATE, Sample, Side, timed
+from harness.servers import drpc_server, word_count_server
 
 # Storm answers most calls a second with these, and a single call soonest without.
 TUNING = (
@@ -30,26 +32,38 @@ def free_port_pair() -> int:
 
 
 class Storm:
-    """Begins with the client alone, so that the start of the servers can be timed. They end with `stack`."""
+    """Begins with the client alone, so that the start of the servers can be timed. They end with `stack`.
 
-    def __init__(self, bench: Bench, stack: ExitStack, options: str = "") -> None:
+    The client calls `port`, by default a free one for Storm's own DRPC server.
+    """
+
+    def __init__(self, bench: Bench, stack: ExitStack, options: str = "", port: int | None = None) -> None:
         self._stack = stack
         self._folder = bench.new_folder()
         self._options = options
-        self._port = free_port_pair()
+        self._port = port or free_port_pair()
         self.servers: list[Process] = []
-        self._client = self._start("loads")
+        self._client = self._start("loads", self._port)
         self._client.read_line()
 
-    def _start(self, command: str) -> Process:
+    def _start(self, command: str, port: int) -> Process:
         env = {"PEERS_JAVA_OPTS": f"-Djava.io.tmpdir={self._folder} {self._options}"}
-        process = Process(PEERS / "storm" / "run", command, self._port, log=self._folder / f"{command}.log", env=env)
+        process = Process(PEERS / "storm" / "run", command, port, log=self._folder / f"{command}.log", env=env)
         return self._stack.enter_context(process)
 
     def start_servers(self) -> None:
-        self.servers = [self._start("gateway"), self._start("serve")]
+        self.servers = [self._start("gateway", self._port), self._start("serve", self._port + 1)]
         for server in self.servers:
             server.read_line()
+
+    def start_topology(self, invocations_port: int) -> None:
+        self.servers = [self._start("serve", invocations_port)]
+        self.servers[0].read_line()
+
+    def warm_up(self, bench: Bench) -> "Storm":
+        with self.awake():
+            self.load(bench.input("sentence"), callers=64, seconds=WARM_UP_SECONDS)
+        return self
 
     def load(self, args: Path, callers: int, seconds: float) -> Sample:
         request = {"function": "word-count", "file": str(args), "callers": callers, "seconds": seconds}
@@ -71,9 +85,7 @@ def warm_storm(bench: Bench, options: str) -> Iterator[Storm]:
     with ExitStack() as stack:
         storm = Storm(bench, stack, options)
         storm.start_servers()
-        with storm.awake():
-            storm.load(bench.input("sentence"), callers=64, seconds=WARM_UP_SECONDS)
-        yield storm
+        yield storm.warm_up(bench)
 
 
 def default_storm(bench: Bench) -> AbstractContextManager[Storm]:
@@ -84,10 +96,29 @@ def tuned_storm(bench: Bench) -> AbstractContextManager[Storm]:
     return warm_storm(bench, f"-Dstorm.options={TUNING}")
 
 
-def storm_callers(bench: Bench, args: Path, callers: int, *, tuned: bool = False) -> Side | None:
+@contextmanager
+def storms_client_alone(bench: Bench) -> Iterator[Storm]:
+    """Storm's client, calling our server's own word-count."""
+    with ExitStack() as stack:
+        yield Storm(bench, stack, port=bench.shared(word_count_server).port("thrift")).warm_up(bench)
+
+
+@contextmanager
+def storm_behind_drpc(bench: Bench) -> Iterator[Storm]:
+    """Storm's client and topology, with our server between them. The grace outlasts the times they are suspended."""
+    with drpc_server(bench, "--invocations-port", 0, "--invocations-grace", "1h") as server, ExitStack() as stack:
+        storm = Storm(bench, stack, port=server.port("thrift"))
+        storm.start_topology(server.port("invocations"))
+        await_function(server, "word-count")
+        yield storm.warm_up(bench)
+
+
+def storm_callers(
+    bench: Bench, args: Path, callers: int, start: Callable[[Bench], AbstractContextManager[Storm]] = default_storm
+) -> Side | None:
     if not bench.with_java:
         return None
-    storm = bench.shared(tuned_storm if tuned else default_storm)
+    storm = bench.shared(start)
 
     def side() -> Sample:
         with storm.awake():

@@ -16,7 +16,7 @@ class ServerFlags {
   void AddTo(flags::Command& command);
 
   // Whether a flag names the server.
-  bool named() const { return servers_.has_value(); }
+  bool named() const { return servers_ || configured_servers_; }
   std::string servers() const;
   absl::StatusOr<Credentials> credentials() const;
 
@@ -24,6 +24,7 @@ class ServerFlags {
 
  private:
   std::optional<std::string> servers_;
+  std::optional<std::string> configured_servers_;
   Credentials credentials_;
 };
 

@@ -1,17 +1,21 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "client/files/file.h"
+#include "client/files/yaml_file.h"
 #include "drpc-server/program/settings.h"
 #include "trident/text.h"
-#include "trident/topology_file/document.h"
 
 namespace drpc {
 namespace {
 
 using trident::yaml::Node;
 
-constexpr size_t kMaxConfigBytes = size_t{1} << 20;
+// Storm's keys all have dots. One that is ours but for its dots is a slip.
+bool IsStorms(std::string key, const std::vector<Setting>& settings) {
+  if (key.find('.') == std::string::npos) return false;
+  std::ranges::replace(key, '.', '-');
+  return std::ranges::find(settings, key, &Setting::name) == settings.end();
+}
 
 const Setting& Find(const Node& key, const std::vector<Setting>& settings) {
   const auto found = std::ranges::find(settings, key.text, &Setting::name);
@@ -29,23 +33,27 @@ void Set(const Setting& setting, const Node& value, const std::filesystem::path&
 
 }  // namespace
 
-absl::Status ReadConfig(const std::string& path, const std::vector<Setting>& settings) try {
-  const absl::StatusOr<std::string> text = files::Read(path, kMaxConfigBytes);
-  if (!text.ok()) return text.status();
-  const trident::yaml::NodePtr root = trident::yaml::Parse(*text);
-  if (root->kind != Node::Kind::kMap && root->kind != Node::Kind::kNull) {
-    root->Fail("expected settings, such as `grpc-port: 3770`");
-  }
+absl::StatusOr<StormConfig> ReadConfig(const std::string& path, ServerOptions& options) {
+  const std::vector<Setting> settings = SettingsOf(options);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  for (size_t i = 0; i < root->items.size(); i += 2) {
-    const Setting& setting = Find(*root->items[i], settings);
-    const trident::yaml::NodePtr& value = root->items[i + 1];
-    const bool several = setting.repeatable && value->kind == Node::Kind::kList;
-    for (const trident::yaml::NodePtr& item : several ? value->items : std::vector{value}) Set(setting, *item, folder);
-  }
-  return absl::OkStatus();
-} catch (const trident::yaml::FileError& error) {
-  return absl::InvalidArgumentError(path + ":" + std::to_string(error.line()) + ": " + error.what());
+  StormConfig storm;
+  const absl::Status read = files::ReadYaml(path, [&](const Node& root) {
+    StormConfig::Keys storms;
+    std::vector<std::pair<const Setting*, const Node*>> ours;
+    files::ForEachEntry(root, "settings, such as `grpc-port: 3770`", [&](const Node& key, const Node& value) {
+      if (IsStorms(key.text, settings)) {
+        storms[key.text] = std::make_shared<Node>(value);
+      } else if (const Setting& setting = Find(key, settings); setting.repeatable && value.kind == Node::Kind::kList) {
+        for (const trident::yaml::NodePtr& item : value.items) ours.emplace_back(&setting, item.get());
+      } else {
+        ours.emplace_back(&setting, &value);
+      }
+    });
+    storm = StormConfig(path, std::move(storms), options);
+    for (const auto& [setting, value] : ours) Set(*setting, *value, folder);
+  });
+  if (!read.ok()) return read;
+  return storm;
 }
 
 }  // namespace drpc

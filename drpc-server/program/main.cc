@@ -35,7 +35,6 @@ Exit Serve(const ServerOptions& options) {
   if (options.data_dir.empty()) {
     return Report(absl::InvalidArgumentError("there is no data folder: give --data-dir"), Exit::kWrongUse);
   }
-  StartLog();
   RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
   // Blocked before any thread starts, so that all inherit the mask and only sigwait sees these.
@@ -68,7 +67,8 @@ int Main(int argc, char** argv) {
   const std::vector<Setting> settings = SettingsOf(options);
 
   std::optional<std::string> config;
-  program.Option("--config", "FILE", "YAML with these settings as its keys; flags win", flags::Into(config));
+  program.Option("--config", "FILE", "YAML with these settings as its keys, or a storm.yaml; flags win",
+                 flags::Into(config));
   // Flags are applied after the file, wherever --config stands.
   std::vector<std::pair<const Setting*, std::string>> given;
   for (const Setting& setting : settings) {
@@ -78,15 +78,16 @@ int Main(int argc, char** argv) {
     });
   }
   program.OnRun([&] {
-    if (const absl::Status read = config ? ReadConfig(*config, settings) : absl::OkStatus(); !read.ok()) {
-      return Report(read, Exit::kWrongUse);
-    }
+    StartLog();
+    const absl::StatusOr<StormConfig> storm = config ? ReadConfig(*config, options) : StormConfig();
+    if (!storm.ok()) return Report(storm.status(), Exit::kWrongUse);
     for (const auto& [setting, value] : given) {
       if (const absl::Status set = setting->set(value); !set.ok()) {
         std::cerr << "drpc-server: --" << setting->name << ": ";
         return Report(set, Exit::kWrongUse);
       }
     }
+    if (const absl::Status met = storm->Finish(options); !met.ok()) return Report(met, Exit::kWrongUse);
     // Thrift has no TLS, so it would let in the callers that the other doors keep out for want of a certificate.
     if (options.thrift_port == kUnsetPort) options.thrift_port = options.tls.client_ca.empty() ? 3772 : -1;
     return Serve(options);

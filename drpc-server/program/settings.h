@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "client/flags/setter.h"
+#include "drpc-server/program/storm_config.h"
 #include "drpc/server.h"
 
 namespace drpc {
@@ -24,7 +25,7 @@ struct Setting {
 // The setters refer to `options`.
 std::vector<Setting> SettingsOf(ServerOptions& options);
 
-// Errors start with PATH:LINE.
-absl::Status ReadConfig(const std::string& path, const std::vector<Setting>& settings);
+// The file may have Storm's keys too, over which ours win. Errors start with PATH:LINE.
+absl::StatusOr<StormConfig> ReadConfig(const std::string& path, ServerOptions& options);
 
 }  // namespace drpc

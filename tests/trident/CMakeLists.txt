@@ -8,5 +8,5 @@ target_link_libraries(trident_test_support PUBLIC drpc::lua drpc::topology_file 
 drpc_test(
   trident-test
   SOURCES api_test.cc cases_test.cc conformance_test.cc execution_test.cc pipelines_test.cc properties_test.cc
-          mixed_calls_test.cc topology_file_test.cc
+          linear_test.cc mixed_calls_test.cc topology_file_test.cc
   LIBRARIES trident_test_support)

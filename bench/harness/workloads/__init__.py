@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterator
 
 from harness.bench import Bench
 from harness.results import Comparison
-from harness.workloads import lambdas, large_calls, operators, small_calls, start_up
+from harness.workloads import doors, lambdas, large_calls, operators, small_calls, start_up
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "throughput": small_calls.throughput,
     "latency": small_calls.latency,
     "in-process": small_calls.in_process,
+    "thrift": doors.thrift,
+    "http": doors.http,
+    "storm-topology": doors.storm_topology,
+    "large-by-door": doors.large_text,
     "large-text": large_calls.large_text,
     "other-texts": large_calls.other_texts,
     "lambdas": lambdas.beside_built_ins,

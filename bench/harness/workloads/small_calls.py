@@ -8,7 +8,7 @@ from harness.libraries import jet_light_job
 from harness.processes import BIN, json_output
 from harness.results import MICROSECONDS, RATE, Comparison, Sample, timed
 from harness.servers import echo_server, word_count_server
-from harness.storm import storm_callers
+from harness.storm import storm_callers, tuned_storm
 
 
 def throughput(bench: Bench) -> Iterator[Comparison]:
@@ -20,7 +20,7 @@ def throughput(bench: Bench) -> Iterator[Comparison]:
             "gRPC echo": h2load(bench, bench.shared(echo_server), "word-count", sentence),
             "our client": client_library(bench, server, "word-count", sentence, callers=64),
             "Storm": storm_callers(bench, sentence, callers=64),
-            "Storm, tuned": storm_callers(bench, sentence, callers=64, tuned=True),
+            "Storm, tuned": storm_callers(bench, sentence, callers=64, start=tuned_storm),
         }
     )
     for client, times_echo in (("stock client", 0.9), ("our client", 5)):

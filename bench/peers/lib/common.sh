@@ -30,7 +30,7 @@ build_once() {
 }
 
 compile_java() {
-  install_packages bench
+  install_packages java
   rm -rf "$cache/jars" "$cache/classes"
   install -m 644 "$here/pom.xml" "$cache/pom.xml"
   mvn -B -q -f "$cache/pom.xml" -DincludeScope=runtime -DoutputDirectory="$cache/jars" \

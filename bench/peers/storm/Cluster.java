@@ -29,14 +29,14 @@ import org.apache.storm.utils.ServiceRegistry;
 final class Cluster {
   private static final int PATIENCE_SECONDS = 3600;
 
-  static void serve(int port, Path file) throws Exception {
+  static void serve(int invocationsPort, Path file) throws Exception {
     Config config = new Config();
     config.put(Config.DRPC_SERVERS, List.of("127.0.0.1"));
-    config.put(Config.DRPC_INVOCATIONS_PORT, port + 1);
+    config.put(Config.DRPC_INVOCATIONS_PORT, invocationsPort);
     config.put(Config.DRPC_MAX_BUFFER_SIZE, 64 << 20);
     config.put(Config.TOPOLOGY_TRIDENT_BATCH_EMIT_INTERVAL_MILLIS, 10);
 
-    returnResultsOverThrift(port);
+    returnResultsOverThrift(invocationsPort);
     LocalCluster cluster = start();
     if (file == null) {
       var linear = new LinearDRPCTopologyBuilder("exclamation");
@@ -80,7 +80,7 @@ final class Cluster {
     Object service = Proxy.newProxyInstance(Cluster.class.getClassLoader(),
         new Class<?>[] {DistributedRPCInvocations.Iface.class}, (proxy, method, args) -> {
           if (clients.get() == null) {
-            clients.set(new DRPCInvocationsClient(Gateway.config(port), "127.0.0.1", port + 1));
+            clients.set(new DRPCInvocationsClient(Gateway.config(port), "127.0.0.1", port));
           }
           return method.invoke(clients.get(), args);
         });

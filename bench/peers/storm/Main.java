@@ -1,10 +1,10 @@
 import java.nio.file.Path;
 
-/** Picks a command. PORT is a DRPC port on 127.0.0.1; its invocations port is PORT + 1. */
+/** Picks a command. Every port is on 127.0.0.1. */
 public final class Main {
   private static final String USAGE = """
-      gateway PORT                          Storm's DRPC server
-      serve PORT [FILE]                     a topology that serves the gateway at PORT: the functions of
+      gateway PORT                          Storm's DRPC server, whose invocations port is PORT + 1
+      serve PORT [FILE]                     a topology that polls the invocations port PORT: the functions of
                                             a topology file, else exclamation, word-count and fail
       calls PORT                            DRPCClient: a JSON [function, args] a line in, an answer a line out
       loads PORT                            DRPCClient, a connection a caller: a JSON {function, file, callers,
