@@ -101,7 +101,7 @@ void Supervisor::Start(Slot& slot, const std::string& address, trident::Deadline
   auto process = Process::Start(spec_.folder, spec_.entry, EnvironmentOf(spec_, slot.number, address, token));
   if (!process.ok()) {
     RecordEnd(slot, std::string(process.status().message()), "");
-    return ScheduleStart(slot, false, now);
+    return ScheduleStart(slot, pool_->timing().longest_pause, now);
   }
   children_.push_back({.slot = slot,
                        .token = token,
@@ -160,13 +160,17 @@ bool Supervisor::Tend(Child& child, trident::Deadline now) {
 void Supervisor::Vacate(Child& child, trident::Deadline now) {
   if (child.slot.child != &child) return;
   child.slot.child = nullptr;
-  const bool lasted = now - child.started_at > pool_->timing().longest_pause;
-  ScheduleStart(child.slot, child.member != nullptr && (child.member->has_answered || lasted), now);
+  const WorkerTiming& timing = pool_->timing();
+  milliseconds longest = timing.longest_pause;
+  if (const Member* member = child.member.get()) {
+    if (member->was_called) longest = timing.longest_pause_after_call;
+    if (member->has_answered || now - child.started_at > timing.longest_pause) longest = {};
+  }
+  ScheduleStart(child.slot, longest, now);
 }
 
-void Supervisor::ScheduleStart(Slot& slot, bool was_useful, trident::Deadline now) const {
-  const WorkerTiming& timing = pool_->timing();
-  slot.pause = was_useful ? milliseconds(0) : std::clamp(slot.pause * 2, timing.first_pause, timing.longest_pause);
+void Supervisor::ScheduleStart(Slot& slot, milliseconds longest_pause, trident::Deadline now) const {
+  slot.pause = std::min(std::max(slot.pause * 2, pool_->timing().first_pause), longest_pause);
   slot.start_at = now + slot.pause;
 }
 

@@ -79,7 +79,7 @@ class Supervisor {
   static size_t ReadOutput(Child& child);
   bool Tend(Child& child, trident::Deadline now);
   void Vacate(Child& child, trident::Deadline now);
-  void ScheduleStart(Slot& slot, bool was_useful, trident::Deadline now) const;
+  void ScheduleStart(Slot& slot, WorkerTiming::Duration longest_pause, trident::Deadline now) const;
   void RecordEnd(Slot& slot, const std::string& cause, const std::string& output);
   Child* Awaited(const std::string& token);
   void Log(const std::string& source, std::string_view line);

@@ -89,6 +89,7 @@ struct Member {
   // These may be read without the lock.
   std::atomic<State> state = State::kServing;
   std::atomic<bool> gone = false;
+  std::atomic<bool> was_called = false;
   std::atomic<bool> has_answered = false;
 
   std::vector<Seat> seats;

@@ -197,6 +197,7 @@ bool Pool::NextMessage(Member& member, v1::ToWorker& message) {
     message.set_drained(state == State::kDrained);
     message.set_give_back(state == State::kStuck);
   }
+  if (!calls.empty()) member.was_called = true;
   lock.unlock();
 
   const trident::Deadline now = trident::Clock::now();

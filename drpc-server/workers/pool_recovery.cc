@@ -195,9 +195,12 @@ void Pool::Examine(Member& member) {
     if (member.idle_ticks <= patience && std::ranges::none_of(member.cancelled_at, overdue)) return;
     Retire(member, State::kStuck);
   }
-  const bool awaited = std::ranges::any_of(
-      member.calls, [](const auto& entry) { return !entry.second->cancelled && !entry.second->seat->repeatable; });
-  if (!awaited || member.silent_ticks > patience) member.disconnect();
+  // A long call is moved only once, or it might never end.
+  const bool awaited = std::ranges::any_of(member.calls, [](const auto& entry) {
+    const PoolCall& call = *entry.second;
+    return !call.cancelled && (!call.seat->repeatable || call.deaths != 0);
+  });
+  if (!awaited || member.idle_ticks > patience) member.disconnect();
 }
 
 v1::WorkerStatus Pool::StatusOf(const Member& member) {

@@ -24,6 +24,8 @@ struct WorkerTiming {
   // The pause before a restart doubles from the first to the second while processes do no useful work.
   Duration first_pause{50};
   Duration longest_pause{8000};
+  // The most after a process that died during a call, as that call may be the cause and the next may be sound.
+  Duration longest_pause_after_call{400};
 };
 
 }  // namespace drpc

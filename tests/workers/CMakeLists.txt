@@ -2,6 +2,6 @@ drpc_program(test-worker SOURCES test_worker.cc LIBRARIES drpc::worker)
 
 drpc_test(
   workers_test
-  SOURCES program_test.cc
+  SOURCES fault_test.cc output_test.cc program_test.cc protocol_test.cc worker_test.cc
   LIBRARIES drpc::grpc_door drpc::testing drpc::worker drpc::workers)
 add_dependencies(workers_test greeter test-worker)

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <ctime>
 #include <fstream>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ std::string Obey(std::string_view order) {
     std::puts("looping");
     for (std::atomic<bool> forever = true; forever;) {
     }
+  }
+  for (const std::clock_t start = std::clock(); order == "compute" && std::clock() - start < CLOCKS_PER_SEC * 1.2;) {
   }
   if (order.starts_with("print")) std::puts(std::string(order).c_str());
   // Waits until the test writes a line into this pipe.
