@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 
 drpc_library(files files/file.cc)
 target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
@@ -21,6 +22,9 @@ drpc_library(worker worker/attachment.cc worker/serve.cc worker/targets.cc worke
 target_include_directories(drpc_worker PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::files drpc::worker_protocol)
 
+drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc)
+target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file PkgConfig::ARCHIVE)
+
 drpc_library(flags flags/command_line.cc flags/setter.cc)
 target_link_libraries(drpc_flags PUBLIC drpc::files PRIVATE absl::strings CLI11::CLI11)
 set_source_files_properties(flags/command_line.cc PROPERTIES COMPILE_DEFINITIONS DRPC_VERSION="${PROJECT_VERSION}")
@@ -30,8 +34,11 @@ target_link_libraries(drpc_formats PUBLIC drpc::trident PRIVATE absl::str_format
 
 drpc_program(
   drpc
-  SOURCES command/bench.cc
+  SOURCES command/admin_flags.cc
+          command/bench.cc
           command/call_flags.cc
+          command/deploy.cc
+          command/deployments.cc
           command/execute.cc
           command/explain.cc
           command/main.cc
@@ -39,4 +46,4 @@ drpc_program(
           command/run.cc
           command/server_flags.cc
           command/topology_flags.cc
-  LIBRARIES drpc::client drpc::flags drpc::formats drpc::topology_file drpc::wire drpc::yaml_file)
+  LIBRARIES drpc::admin drpc::client drpc::flags drpc::formats drpc::topology_file drpc::wire drpc::yaml_file)

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 # The package holds these libraries and whichever of ours they link; it finds the others' packages again.
-set(unvisited drpc::trident drpc::topology_file drpc::client drpc::worker drpc::server drpc::testing)
+set(unvisited drpc::trident drpc::topology_file drpc::admin drpc::client drpc::worker drpc::server drpc::testing)
 set(libraries)
 set(finders)
 while(unvisited)
@@ -50,4 +50,5 @@ install(EXPORT drpc-targets NAMESPACE drpc:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/drpc-config.cmake ${PROJECT_BINARY_DIR}/drpc-config-version.cmake
         DESTINATION ${package_dir})
 install(DIRECTORY trident/include/ client/include/ drpc-server/include/ TYPE INCLUDE)
-install(DIRECTORY protos/drpc DESTINATION ${CMAKE_INSTALL_DATADIR}/drpc/protos)
+install(FILES ${PROJECT_BINARY_DIR}/protos/drpc/v1/admin.pb.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/drpc/v1)
+install(DIRECTORY protos/drpc/v1 DESTINATION ${CMAKE_INSTALL_DATADIR}/drpc/protos/drpc)

@@ -52,9 +52,20 @@ drpc_library(
 target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drpc::grpc_door drpc::worker_protocol
                                                                              absl::flat_hash_map absl::strings)
 
-drpc_library(server deployments/data_dir.cc deployments/deployments.cc server.cc)
-target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::files drpc::grpc_door drpc::topology_file absl::strings)
-target_link_libraries(drpc_server PRIVATE drpc::tcp_doors drpc::workers)
+drpc_library(
+  server
+  admin/service.cc
+  deployments/data_dir.cc
+  deployments/deployment.cc
+  deployments/deployments.cc
+  deployments/log.cc
+  deployments/program_instance.cc
+  deployments/storage.cc
+  deployments/topology_instance.cc
+  server.cc)
+target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::admin drpc::files drpc::grpc_door
+                                                               drpc::tcp_doors drpc::topology_file drpc::workers
+                                                               absl::strings absl::time spdlog::spdlog)
 
 drpc_program(
   drpc-server

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <utility>
 
+#include "drpc-server/admin/service.h"
 #include "drpc-server/deployments/data_dir.h"
 #include "drpc-server/deployments/deployments.h"
 #include "drpc-server/gateway/gateway.h"
-#include "drpc-server/gateway/secret.h"
 #include "drpc-server/grpc/door.h"
 #include "drpc-server/tcp_doors.h"
 #include "drpc-server/workers/workers.h"
@@ -16,8 +16,9 @@
 namespace drpc {
 
 struct Server::Parts {
-  explicit Parts(const ServerOptions& options)
-      : admin_token(options.admin_token.empty() ? NewSecret() : options.admin_token),
+  Parts(const ServerOptions& options, std::unique_ptr<DataDir> dir, std::string token)
+      : data_dir(std::move(dir)),
+        admin_token(std::move(token)),
         engine(options.engine),
         gateway(engine, options.limits, Access(options.access, admin_token)) {}
 
@@ -28,18 +29,20 @@ struct Server::Parts {
     return absl::OkStatus();
   }
 
+  std::unique_ptr<DataDir> data_dir;
   std::string admin_token;
   trident::Engine engine;
   Gateway gateway;
   Workers workers{gateway};
-  Deployments deployments{gateway};
+  Deployments deployments{gateway, workers, *data_dir};
+  std::shared_ptr<grpc::Service> admin = MakeAdminService(gateway, workers, deployments);
   std::vector<std::unique_ptr<Door>> doors;
   // Each door's protocol and address, which outlast it.
   std::vector<std::pair<std::string, std::string>> addresses;
   std::once_flag shut_down;
 };
 
-Server::Server(const ServerOptions& options) : parts_(std::make_unique<Parts>(options)) {}
+Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() { Shutdown(); }
 
@@ -48,20 +51,21 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   if (options.tls.certificate.empty() && !(options.tls.key.empty() && options.tls.client_ca.empty())) {
     return absl::InvalidArgumentError("TLS needs the server's certificate");
   }
-  if (!options.data_dir.empty()) {
-    if (absl::Status made = PrepareDataDir(options.data_dir); !made.ok()) return made;
-  }
-  std::unique_ptr<Server> server(new Server(options));
+  absl::StatusOr<std::unique_ptr<DataDir>> dir = DataDir::Open(options.data_dir);
+  if (!dir.ok()) return dir.status();
+  const absl::StatusOr<std::string> token = options.admin_token.empty() ? (*dir)->AdminToken() : options.admin_token;
+  if (!token.ok()) return token.status();
+  if (absl::Status valid = CheckTokens(options.access, *token); !valid.ok()) return valid;
+
+  std::unique_ptr<Server> server(new Server(std::make_unique<Parts>(options, *std::move(dir), *token)));
   Parts& parts = *server->parts_;
-  if (absl::Status valid = CheckTokens(options.access, parts.admin_token); !valid.ok()) return valid;
-  if (absl::Status deployed = parts.deployments.DeployFiles(options.deploy); !deployed.ok()) return deployed;
+  if (absl::Status deployed = parts.deployments.Open(options.deploy); !deployed.ok()) return deployed;
 
   const size_t io_threads =
       options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
   if (options.grpc_port >= 0) {
-    const std::array services = {parts.workers.service()};
-    absl::Status opened =
-        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads, services));
+    absl::Status opened = parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls,
+                                                 io_threads, std::array{parts.admin.get(), parts.workers.service()}));
     if (!opened.ok()) return opened;
   }
   auto tcp_doors = OpenTcpDoors(parts.gateway, options, io_threads);
@@ -75,7 +79,8 @@ absl::Status Server::Deploy(const std::string& name, const trident::Topology& to
 }
 
 absl::Status Server::DeployFile(const std::string& path, const std::map<std::string, std::string>& arguments) {
-  return parts_->deployments.DeployFile(path, arguments);
+  const absl::StatusOr<Bundle> bundle = Bundle::OfTopologyFile(path, arguments);
+  return bundle.ok() ? parts_->deployments.Deploy(*bundle) : bundle.status();
 }
 
 absl::Status Server::Undeploy(const std::string& name) { return parts_->deployments.Undeploy(name); }
@@ -84,6 +89,7 @@ void Server::Shutdown() {
   std::call_once(parts_->shut_down, [this] {
     for (const std::unique_ptr<Door>& door : parts_->doors) door->AnnounceShutdown();
     parts_->gateway.Drain();
+    parts_->deployments.Close();
     parts_->workers.Close();
     parts_->doors.clear();
   });

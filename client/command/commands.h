@@ -8,6 +8,8 @@ namespace drpc::command {
 void AddExecute(flags::Command& program);
 void AddRun(flags::Command& program);
 void AddExplain(flags::Command& program);
+void AddDeploy(flags::Command& program);
+void AddDeployments(flags::Command& program);
 void AddBench(flags::Command& program);
 
 }  // namespace drpc::command

@@ -1,10 +1,13 @@
 #include "client/command/commands.h"
 
 int main(int argc, char** argv) {
-  drpc::flags::Command program("drpc", "Calls functions on a DRPC server, and runs topology files without one.");
+  drpc::flags::Command program("drpc",
+                               "Deploys and calls functions on a DRPC server, and runs topology files without one.");
   drpc::command::AddExecute(program);
   drpc::command::AddRun(program);
   drpc::command::AddExplain(program);
+  drpc::command::AddDeploy(program);
+  drpc::command::AddDeployments(program);
   drpc::command::AddBench(program);
   return program.Main(argc, argv);
 }

@@ -4,6 +4,7 @@
 
 #include "client/command/call_flags.h"
 #include "client/command/commands.h"
+#include "client/command/server_flags.h"
 #include "client/command/topology_flags.h"
 
 namespace drpc::command {
@@ -12,7 +13,25 @@ namespace {
 struct RunFlags {
   TopologyFlags topology;
   CallFlags call;
+  ServerFlags server;
   trident::EngineOptions engine;
+};
+
+// Serves `call` steps with the file's own functions, or else with a server's.
+class OwnOrRemote final : public trident::Dispatcher {
+ public:
+  OwnOrRemote(trident::CompiledTopology& own, std::unique_ptr<Client> remote) : own_(own), remote_(std::move(remote)) {}
+
+  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override {
+    if (remote_ != nullptr && !own_.Find(function).ok())
+      return remote_->Dispatch(function, std::move(call), std::move(done));
+    call.dispatcher = this;
+    return own_.Dispatch(function, std::move(call), std::move(done));
+  }
+
+ private:
+  trident::CompiledTopology& own_;
+  std::unique_ptr<Client> remote_;
 };
 
 Exit Run(const RunFlags& given) {
@@ -23,7 +42,11 @@ Exit Run(const RunFlags& given) {
   if (!plan.ok()) return Failed(plan.status());
   absl::StatusOr<trident::Call> call = given.call.Read();
   if (!call.ok()) return WrongUse(call.status());
-  if (const absl::Status loaded = (*topology)->Load(); !loaded.ok()) return Failed(loaded);
+  auto remote = given.server.named() ? given.server.MakeClient() : std::unique_ptr<Client>();
+  if (!remote.ok()) return WrongUse(remote.status());
+  OwnOrRemote dispatcher(**topology, *std::move(remote));
+  call->dispatcher = &dispatcher;
+  if (const absl::Status loaded = (*topology)->Load(&dispatcher); !loaded.ok()) return Failed(loaded);
   call->deadline = given.call.deadline();
   return given.call.PrintReply((*plan)->Execute(*std::move(call)));
 }
@@ -32,10 +55,13 @@ Exit Run(const RunFlags& given) {
 
 void AddRun(flags::Command& program) {
   const auto given = std::make_shared<RunFlags>();
-  flags::Command command = program.Add("run", "Calls a function of a topology file, with no server");
+  flags::Command command = program.Add(
+      "run",
+      "Calls a function of a topology file in this process; with --server, its `call` steps reach that server's too");
   given->topology.AddTo(command);
   given->call.AddTo(command);
   given->call.AddFormatTo(command);
+  given->server.AddTo(command);
   command.Option("--threads", "N", "Threads for computing; by default one a core",
                  flags::IntoNumber(given->engine.threads, 1, 4096));
   command.Option("--max-reply-bytes", "SIZE", "The longest reply [64MiB]",

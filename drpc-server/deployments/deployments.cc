@@ -1,80 +1,228 @@
 #include "drpc-server/deployments/deployments.h"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "trident/plan.h"
+#include "client/admin/archive.h"
+#include "drpc-server/gateway/failure.h"
 #include "trident/text.h"
-#include "trident/topology.h"
-#include "trident/topology_file.h"
+#include "trident/text/log.h"
 
 namespace drpc {
 namespace {
 
-class PlanFunction final : public Function {
- public:
-  explicit PlanFunction(std::shared_ptr<const trident::Plan> plan) : plan_(std::move(plan)) {}
+namespace fs = std::filesystem;
 
-  bool writes_state() const override { return plan_->writes_state(); }
-  trident::Cancel Start(trident::Call call, trident::Done done) override {
-    return plan_->Start(std::move(call), std::move(done));
-  }
+constexpr size_t kLongestName = 128;
+// How long a server's start waits for its stored programs.
+constexpr std::chrono::seconds kStartTime(30);
 
- private:
-  std::shared_ptr<const trident::Plan> plan_;
-};
+bool Never() { return false; }
 
 absl::Status CheckName(const std::string& name) {
   const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-'; };
-  if (!name.empty() && absl::ascii_isalnum(name[0]) && std::ranges::all_of(name, allowed)) return absl::OkStatus();
+  if (!name.empty() && name.size() <= kLongestName && absl::ascii_isalnum(name[0]) &&
+      std::ranges::all_of(name, allowed)) {
+    return absl::OkStatus();
+  }
   return absl::InvalidArgumentError("the deployment's name " + trident::Quote(name) +
-                                    " must be a letter or digit followed by letters, digits, _ and -");
+                                    " must be a letter or digit followed by letters, digits, _ and -, at most " +
+                                    std::to_string(kLongestName) + " in all");
 }
 
-absl::Status InFile(const std::string& path, const absl::Status& status) {
+absl::Status InFile(const v1::DeployRequest& request, const absl::Status& status) {
+  const std::string& path = request.topology().path();
   const std::string message(status.message());
-  return status.ok() || message.starts_with(path + ":") ? status : absl::Status(status.code(), path + ": " + message);
+  if (status.ok() || path.empty() || message.starts_with(path + ":")) return status;
+  return {status.code(), path + ": " + message};
+}
+
+// Two files of one name are an error, as the second would silently replace the first.
+absl::StatusOr<std::vector<Bundle>> ReadFiles(std::span<const std::string> paths) {
+  std::vector<Bundle> bundles;
+  std::map<std::string, std::string> path_by_name;
+  for (const std::string& path : paths) {
+    absl::StatusOr<Bundle> bundle = Bundle::OfTopologyFile(path);
+    if (!bundle.ok()) return bundle.status();
+    const std::string& name = bundle->request.name();
+    if (const std::string& first = path_by_name.emplace(name, path).first->second; first != path) {
+      return absl::InvalidArgumentError(path + ": its name " + trident::Quote(name) + " is also that of " + first +
+                                        "; give each file its own `name`");
+    }
+    bundles.push_back(*std::move(bundle));
+  }
+  return bundles;
 }
 
 }  // namespace
 
-absl::Status Deployments::Deploy(const std::string& name, const trident::Topology& topology) {
-  if (absl::Status named = CheckName(name); !named.ok()) return named;
-  const auto compiled = topology.Compile(gateway_.engine());
-  if (!compiled.ok()) return compiled.status();
-  Functions functions;
-  for (const auto& plan : (*compiled)->functions()) functions[plan->name()] = std::make_shared<PlanFunction>(plan);
+absl::Status Deployments::Open(std::span<const std::string> paths) {
+  const absl::StatusOr<std::vector<Bundle>> bundles = ReadFiles(paths);
+  if (!bundles.ok()) return bundles.status();
+  absl::Status opened = Guarded([&] {
+    for (auto& [name, record] : storage_.Open())
+      deployments_[name] = std::make_shared<Deployment>(host_, name, std::move(record));
+    return absl::OkStatus();
+  });
+  if (!opened.ok()) return opened;
 
-  const std::lock_guard lock(mutex_);
-  return gateway_.Install(name, functions,
-                          [&](trident::Dispatcher& dispatcher) { return (*compiled)->Load(&dispatcher); });
-}
-
-absl::Status Deployments::DeployFile(const std::string& path, const std::map<std::string, std::string>& arguments) {
-  const auto file = trident::ReadTopologyFile({.path = path, .arguments = arguments});
-  return file.ok() ? InFile(path, Deploy(file->name, file->topology)) : file.status();
-}
-
-absl::Status Deployments::DeployFiles(std::span<const std::string> paths) {
-  std::map<std::string, std::string> path_by_name;
-  for (const std::string& path : paths) {
-    const auto file = trident::ReadTopologyFile({.path = path});
-    if (!file.ok()) return file.status();
-    if (const std::string& first = path_by_name.emplace(file->name, path).first->second; first != path) {
-      return InFile(path, absl::InvalidArgumentError("its name " + trident::Quote(file->name) + " is also that of " +
-                                                     first + "; give each file its own `name`"));
+  std::set<std::string> waiting;
+  for (const auto& entry : deployments_) waiting.insert(entry.first);
+  for (const Bundle& bundle : *bundles) waiting.erase(bundle.request.name());
+  // In rounds, as one's look-up tables may call another's functions.
+  const auto resume = [&] {
+    const auto resumed = [&](const std::string& name) {
+      return Apply(name, [](Deployment& deployment) { return deployment.Resume(Never); }).ok();
+    };
+    while (std::erase_if(waiting, resumed) > 0) continue;
+  };
+  resume();
+  for (const Bundle& bundle : *bundles) {
+    absl::Status deployed = Deploy(bundle);
+    if (absl::IsAlreadyExists(deployed)) {
+      return absl::AlreadyExistsError(std::string(deployed.message()) +
+                                      "; give the file that `name`, or undeploy the other");
     }
-    if (absl::Status deployed = Deploy(file->name, file->topology); !deployed.ok()) return InFile(path, deployed);
+    if (!deployed.ok()) return deployed;
   }
+  resume();
+  for (const std::string& name : waiting) {
+    trident::Log("deployment " + trident::Quote(name) + " did not start: " + deployments_[name]->Describe().cause());
+  }
+  const trident::Deadline end = trident::Clock::now() + kStartTime;
+  for (const auto& deployment : All()) deployment->AwaitReady([&] { return trident::Clock::now() > end; });
   return absl::OkStatus();
+}
+
+void Deployments::Close() {
+  std::map<std::string, std::shared_ptr<Deployment>> closed;
+  std::unique_lock lock(mutex_);
+  turn_ended_.wait(lock, [this] { return changing_.empty(); });
+  closed.swap(deployments_);
+  lock.unlock();
+  for (const auto& entry : closed) host_.gateway.Remove(entry.first);
+}
+
+absl::StatusOr<v1::DeployResponse> Deployments::Deploy(const v1::DeployRequest& request, const Receive& receive,
+                                                       const Abandoned& abandoned) {
+  if (request.source_case() == v1::DeployRequest::SOURCE_NOT_SET) {
+    return absl::InvalidArgumentError("the request has neither a topology nor a program");
+  }
+  const absl::StatusOr<std::string> name = NameOf(request);
+  if (!name.ok()) return name.status();
+  v1::DeployResponse response;
+  const absl::StatusOr<v1::Deployment> deployed = TakeTurn(*name, [&](Deployment& deployment) {
+    if (request.if_absent() && deployment.exists()) return absl::OkStatus();
+    const std::shared_ptr<VersionFolder> folder = storage_.NewFolder();
+    if (receive) {
+      const fs::path upload = folder->path() / "upload";
+      absl::Status unpacked = receive(upload);
+      if (unpacked.ok()) unpacked = archive::Unpack(upload, folder->files(), host_.gateway.limits().max_upload_bytes);
+      if (!unpacked.ok()) return unpacked;
+      fs::remove(upload);
+    }
+    response.set_deployed(true);
+    return deployment.Deploy(request, folder, abandoned);
+  });
+  if (!deployed.ok()) return InFile(request, deployed.status());
+  *response.mutable_deployment() = *deployed;
+  return response;
+}
+
+absl::Status Deployments::Deploy(const std::string& name, const trident::Topology& topology) {
+  return TakeTurn(name, [&](Deployment& deployment) { return deployment.Deploy(topology); }).status();
+}
+
+absl::Status Deployments::Deploy(const Bundle& bundle) {
+  if (bundle.archive != nullptr) {
+    const auto link = [&](const fs::path& upload) {
+      fs::create_symlink(fs::absolute(*bundle.archive), upload);
+      return absl::OkStatus();
+    };
+    return Deploy(bundle.request, link, Never).status();
+  }
+  // A server that is started again with the same file gains no version.
+  const auto repeat = [&](Deployment& deployment) {
+    const bool stored = deployment.Describe().state() != "active" && deployment.IsCurrent(bundle.request);
+    return stored ? deployment.Activate(Never) : deployment.Deploy(bundle.request, storage_.NewFolder(), Never);
+  };
+  return InFile(bundle.request, TakeTurn(bundle.request.name(), repeat).status());
+}
+
+absl::StatusOr<v1::Deployment> Deployments::Apply(const std::string& name, const Change& change) {
+  if (const auto found = Find(name); !found.ok()) return found.status();
+  return TakeTurn(name,
+                  [&](Deployment& deployment) { return deployment.exists() ? change(deployment) : NotFound(name); });
 }
 
 absl::Status Deployments::Undeploy(const std::string& name) {
+  const auto undeploy = [](Deployment& deployment) {
+    deployment.Undeploy();
+    return absl::OkStatus();
+  };
+  return Apply(name, undeploy).status();
+}
+
+absl::StatusOr<v1::Deployment> Deployments::TakeTurn(const std::string& name, const Change& change) {
+  if (absl::Status named = CheckName(name); !named.ok()) return named;
+  std::unique_lock lock(mutex_);
+  turn_ended_.wait(lock, [&] { return !changing_.contains(name); });
+  if (host_.gateway.draining()) return Fail(Failure::kShuttingDown, "the server is shutting down");
+  changing_.insert(name);
+  const auto found = deployments_.find(name);
+  std::shared_ptr<Deployment> deployment = found == deployments_.end() ? nullptr : found->second;
+  lock.unlock();
+
+  const absl::Status changed = Guarded([&] {
+    if (deployment == nullptr) deployment = std::make_shared<Deployment>(host_, name, storage::Deployment());
+    return change(*deployment);
+  });
+  absl::StatusOr<v1::Deployment> result =
+      changed.ok() ? absl::StatusOr<v1::Deployment>(deployment->Describe()) : changed;
+  // Within the turn, so that the name's next deployment does not find this one's log.
+  if (deployment != nullptr && !deployment->exists()) std::exchange(deployment, nullptr)->log()->Discard();
+
+  lock.lock();
+  if (deployment != nullptr) {
+    deployments_[name] = deployment;
+  } else {
+    deployments_.erase(name);
+  }
+  changing_.erase(name);
+  turn_ended_.notify_all();
+  return result;
+}
+
+absl::StatusOr<std::shared_ptr<const Deployment>> Deployments::Find(const std::string& name) const {
+  std::unique_lock lock(mutex_);
+  if (const auto found = deployments_.find(name); found != deployments_.end()) return found->second;
+  lock.unlock();
+  return NotFound(name);
+}
+
+absl::Status Deployments::NotFound(const std::string& name) const {
+  std::vector<std::string> names;
   const std::lock_guard lock(mutex_);
-  gateway_.Remove(name);
-  return absl::OkStatus();
+  names.reserve(deployments_.size());
+  for (const auto& entry : deployments_) names.push_back(entry.first);
+  return absl::NotFoundError("no deployment " + trident::Quote(name) + trident::Suggest(name, names));
+}
+
+std::vector<std::shared_ptr<Deployment>> Deployments::All() const {
+  std::vector<std::shared_ptr<Deployment>> all;
+  const std::lock_guard lock(mutex_);
+  all.reserve(deployments_.size());
+  for (const auto& entry : deployments_) all.push_back(entry.second);
+  return all;
+}
+
+std::vector<v1::Deployment> Deployments::List() const {
+  std::vector<v1::Deployment> list;
+  for (const auto& deployment : All()) {
+    if (deployment->exists()) list.push_back(deployment->Describe());
+  }
+  return list;
 }
 
 }  // namespace drpc

@@ -1,34 +1,63 @@
-// Turns topologies into the gateway's functions.
+// A server's deployments, by name.
 #pragma once
 
+#include <condition_variable>
+#include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
-#include "drpc-server/gateway/gateway.h"
-
-namespace trident {
-class Topology;
-}
+#include "absl/status/statusor.h"
+#include "drpc-server/deployments/deployment.h"
+#include "drpc/bundle.h"
 
 namespace drpc {
 
-// Safe to share between threads. Changes take turns, and one that fails changes nothing.
+// Safe to share between threads. Changes to one deployment take turns, and one that fails changes nothing.
 class Deployments {
  public:
-  explicit Deployments(Gateway& gateway) : gateway_(gateway) {}
+  using Change = std::function<absl::Status(Deployment&)>;
 
+  Deployments(Gateway& gateway, Workers& workers, DataDir& dir)
+      : storage_(dir, gateway.engine()), host_{gateway, workers, storage_} {}
+
+  // Starts the stored deployments and deploys the topology files. A stored one that fails is left for its status to
+  // explain; a file that fails is an error.
+  absl::Status Open(std::span<const std::string> paths);
+  // Stops them all, and leaves them stored.
+  void Close();
+
+  // `receive` writes the archive that goes with the request, if there is one, to the path that it is given.
+  using Receive = std::function<absl::Status(const std::filesystem::path& archive)>;
+  absl::StatusOr<v1::DeployResponse> Deploy(const v1::DeployRequest& request, const Receive& receive, const Abandoned& abandoned);
   absl::Status Deploy(const std::string& name, const trident::Topology& topology);
-  absl::Status DeployFile(const std::string& path, const std::map<std::string, std::string>& arguments);
-  // Stops at the first error. Two files of one name are an error, as the second would silently replace the first.
-  absl::Status DeployFiles(std::span<const std::string> paths);
+  absl::Status Deploy(const Bundle& bundle);
+
+  // Changes one that exists, and describes it.
+  absl::StatusOr<v1::Deployment> Apply(const std::string& name, const Change& change);
   absl::Status Undeploy(const std::string& name);
 
+  absl::StatusOr<std::shared_ptr<const Deployment>> Find(const std::string& name) const;
+  std::vector<v1::Deployment> List() const;
+
  private:
-  Gateway& gateway_;
-  std::mutex mutex_;
+  // Waits for the name's turn, and makes the deployment if there is none.
+  absl::StatusOr<v1::Deployment> TakeTurn(const std::string& name, const Change& change);
+  absl::Status NotFound(const std::string& name) const;
+  std::vector<std::shared_ptr<Deployment>> All() const;
+
+  Storage storage_;
+  Deployment::Host host_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable turn_ended_;
+  std::set<std::string> changing_;
+  // Only those that exist.
+  std::map<std::string, std::shared_ptr<Deployment>> deployments_;
 };
 
 }  // namespace drpc

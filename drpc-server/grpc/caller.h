@@ -13,5 +13,6 @@ class ServerContext;
 namespace drpc {
 
 absl::StatusOr<std::string> CallerOf(const Access& access, const grpc::ServerContext& context);
+absl::Status CheckAdmin(const Access& access, const grpc::ServerContext& context);
 
 }  // namespace drpc

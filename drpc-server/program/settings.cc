@@ -54,6 +54,7 @@ std::vector<Setting> SettingsOf(ServerOptions& options) {
        IntoNumber(limits.max_queued_calls, 1, 1'000'000'000)},
       {"max-queued-bytes", "SIZE", "The sum of their arguments [1GiB]",
        IntoSize(limits.max_queued_bytes, kLargestQueue)},
+      {"max-upload-bytes", "SIZE", "The files of one deployment [4GiB]", IntoSize(limits.max_upload_bytes)},
       {"max-call-depth", "N", "How deep `call` steps may nest [16]", IntoNumber(engine.max_call_depth, 1, 256)},
       {"max-nested-calls", "N", "The calls that one call may have under way [10000]",
        IntoNumber(engine.max_nested_calls, 1, 1'000'000'000)},

@@ -121,6 +121,14 @@ absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const Topo
   }
 }
 
+std::string UploadedPath(const std::string& listed) {
+  std::filesystem::path inside = ".";
+  for (const std::filesystem::path& part : std::filesystem::path(listed).lexically_normal()) {
+    if (!part.empty()) inside /= part == ".." ? "(up)" : part == "/" ? "(root)" : part;
+  }
+  return inside.lexically_normal();
+}
+
 absl::StatusOr<TopologyFile> ReadTopologyFile(TopologyFileOptions options) {
   const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(options.path.c_str(), "rbe"));

@@ -11,6 +11,8 @@ struct Limits {
   // The calls that are waiting or running, and the sum of their arguments. One more is refused as "queue full".
   size_t max_queued_calls = 65'536;
   size_t max_queued_bytes = size_t{1} << 30;
+  // The files that go with a deployment, both as they are sent and unpacked.
+  size_t max_upload_bytes = size_t{4} << 30;
   // For a call that brings no deadline.
   std::chrono::nanoseconds default_timeout = std::chrono::seconds(600);
 };

@@ -32,7 +32,7 @@ struct ServerOptions {
   int thrift_port = -1;
   int invocations_port = -1;
   int http_port = -1;
-  // Made if it is missing, and given mode 0700. Empty keeps nothing on disk.
+  // Keeps deployments and the admin token. Made if it is missing, and given mode 0700. Empty keeps nothing.
   std::filesystem::path data_dir;
   // Topology files that serve before any port opens.
   std::vector<std::string> deploy;
@@ -64,7 +64,7 @@ class Server {
   // Compiles and loads the topology, then replaces the deployment of that name in one step: running calls end on the
   // old version. A function that another deployment holds is ALREADY_EXISTS. An error changes nothing.
   absl::Status Deploy(const std::string& name, const trident::Topology& topology);
-  // The same for a topology file, under the file's own name. `arguments` override the file's.
+  // The same for a topology file, which is stored under its own name. `arguments` override the file's.
   absl::Status DeployFile(const std::string& path, const std::map<std::string, std::string>& arguments = {});
   absl::Status Undeploy(const std::string& name);
 
@@ -87,7 +87,7 @@ class Server {
  private:
   struct Parts;
 
-  explicit Server(const ServerOptions& options);
+  explicit Server(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
 };

@@ -36,6 +36,9 @@ struct TopologyFile {
 // Errors, from here and from compiling the topology, are INVALID_ARGUMENT and start with PATH:LINE.
 absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const TopologyFileOptions& options);
 
+// Where an entry of `files` is kept in a deployment's folder: always inside it, and apart from any other entry.
+std::string UploadedPath(const std::string& listed);
+
 // Reads `options.path`, with the process's own environment unless `options` has one.
 absl::StatusOr<TopologyFile> ReadTopologyFile(TopologyFileOptions options);
 

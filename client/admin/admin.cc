@@ -1,0 +1,136 @@
+#include "drpc/admin.h"
+
+#include <grpcpp/channel.h>
+
+#include <cerrno>
+#include <fstream>
+#include <vector>
+
+#include "client/wire/endpoint.h"
+#include "client/wire/transport.h"
+#include "drpc/v1/admin.grpc.pb.h"
+#include "trident/text.h"
+
+namespace drpc {
+namespace {
+
+using Stub = v1::Admin::Stub;
+
+constexpr size_t kPieceBytes = size_t{1} << 20;
+
+// Protobuf cannot carry a name that is not UTF-8, which is no deployment's anyway.
+template <typename Request = v1::DeploymentName>
+Request Named(const std::string& name) {
+  Request request;
+  request.set_name(trident::IsUtf8(name) ? name : trident::Quote(name));
+  return request;
+}
+
+}  // namespace
+
+struct Admin::Target {
+  absl::StatusOr<std::vector<wire::Endpoint>> endpoints;
+};
+
+// One RPC, on a connection of its own.
+class Admin::Rpc {
+ public:
+  // `run(stub, context)` returns gRPC's status.
+  template <typename Run>
+  static absl::Status Make(const Target& target, Run run) {
+    if (!target.endpoints.ok()) return target.endpoints.status();
+    if (target.endpoints->size() != 1) return absl::InvalidArgumentError("name one server, not a list");
+    const wire::Endpoint& endpoint = target.endpoints->front();
+    grpc::ClientContext context;
+    endpoint.Authorize(context);
+    Stub stub(endpoint.Connect());
+    absl::Status status = wire::FromGrpc(run(stub, context));
+    if (!absl::IsUnavailable(status) || !context.peer().starts_with("dns:")) return status;
+    return absl::UnavailableError("cannot reach " + endpoint.address + ": " + wire::CauseOfFailure(status));
+  }
+
+  template <typename Request, typename Response>
+  static absl::StatusOr<Response> Unary(const Target& target,
+                                        grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                                        const Request& request) {
+    Response response;
+    const absl::Status status =
+        Make(target, [&](Stub& stub, grpc::ClientContext& context) { return (stub.*method)(&context, request, &response); });
+    if (!status.ok()) return status;
+    return response;
+  }
+};
+
+Admin::Admin(std::string_view server, const Credentials& credentials)
+    : target_(std::make_shared<Target>(wire::ParseEndpoints(server, credentials))) {}
+
+absl::StatusOr<v1::DeployResponse> Admin::Deploy(const Bundle& bundle, const Progress& progress) const {
+  if (bundle.archive == nullptr) return Rpc::Unary(*target_, &Stub::Deploy, bundle.request);
+  std::ifstream file(*bundle.archive, std::ios::binary | std::ios::ate);
+  if (!file) return absl::ErrnoToStatus(errno, bundle.archive->string());
+  const size_t total = file.tellg();
+  file.seekg(0);
+
+  v1::DeployResponse response;
+  const absl::Status status = Rpc::Make(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+    const auto writer = stub.Upload(&context, &response);
+    v1::UploadPart part;
+    *part.mutable_request() = bundle.request;
+    // A write fails if the server has already answered, and Finish then gives that answer.
+    for (size_t sent = 0; writer->Write(part) && sent < total;) {
+      std::string& piece = *part.mutable_piece();
+      piece.resize(std::min(kPieceBytes, total - sent));
+      if (!file.read(piece.data(), std::ssize(piece))) {
+        context.TryCancel();
+        static_cast<void>(writer->Finish());
+        return grpc::Status(grpc::DATA_LOSS, bundle.archive->string() + ": cannot read the whole file");
+      }
+      sent += piece.size();
+      if (progress) progress(sent, total);
+    }
+    writer->WritesDone();
+    return writer->Finish();
+  });
+  if (!status.ok()) return status;
+  return response;
+}
+
+absl::StatusOr<v1::ListResponse> Admin::List() const { return Rpc::Unary(*target_, &Stub::List, v1::ListRequest()); }
+
+absl::StatusOr<v1::Deployment> Admin::Status(const std::string& name) const {
+  return Rpc::Unary(*target_, &Stub::Status, Named(name));
+}
+
+absl::Status Admin::Logs(const v1::LogsRequest& request, const std::function<bool(const v1::LogLines&)>& see) const {
+  return Rpc::Make(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+    const auto reader = stub.Logs(&context, request);
+    for (v1::LogLines lines; reader->Read(&lines);) {
+      if (see(lines)) continue;
+      context.TryCancel();
+      while (reader->Read(&lines)) continue;
+      static_cast<void>(reader->Finish());
+      return grpc::Status::OK;
+    }
+    return reader->Finish();
+  });
+}
+
+absl::StatusOr<v1::Deployment> Admin::Activate(const std::string& name) const {
+  return Rpc::Unary(*target_, &Stub::Activate, Named(name));
+}
+
+absl::StatusOr<v1::Deployment> Admin::Deactivate(const std::string& name) const {
+  return Rpc::Unary(*target_, &Stub::Deactivate, Named(name));
+}
+
+absl::StatusOr<v1::Deployment> Admin::Rollback(const std::string& name, uint64_t version) const {
+  auto request = Named<v1::RollbackRequest>(name);
+  request.set_version(version);
+  return Rpc::Unary(*target_, &Stub::Rollback, request);
+}
+
+absl::Status Admin::Undeploy(const std::string& name) const {
+  return Rpc::Unary(*target_, &Stub::Undeploy, Named(name)).status();
+}
+
+}  // namespace drpc

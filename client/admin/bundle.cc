@@ -1,0 +1,94 @@
+#include "drpc/bundle.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <vector>
+
+#include "client/admin/archive.h"
+#include "client/files/file.h"
+#include "trident/text.h"
+#include "trident/topology_file.h"
+
+namespace drpc {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The file has no name, so that it goes however the process ends.
+absl::Status Attach(const std::vector<archive::Item>& items, Bundle& bundle) {
+  FILE* file = std::tmpfile();
+  if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot make a temporary file");
+  bundle.archive.reset(new fs::path("/proc/self/fd/" + std::to_string(fileno(file))), [file](const fs::path* path) {
+    static_cast<void>(std::fclose(file));
+    delete path;
+  });
+  return archive::Pack(items, *bundle.archive);
+}
+
+absl::StatusOr<Bundle> WithArguments(const std::map<std::string, std::string>& arguments) {
+  Bundle bundle;
+  for (const auto& [name, value] : arguments) {
+    if (!trident::IsUtf8(name) || !trident::IsUtf8(value)) {
+      return absl::InvalidArgumentError("the argument " + trident::Quote(name) + " is not valid UTF-8");
+    }
+    (*bundle.request.mutable_arguments())[name] = value;
+  }
+  return bundle;
+}
+
+std::string Printable(const std::string& text) { return trident::IsUtf8(text) ? text : trident::Quote(text); }
+
+}  // namespace
+
+absl::StatusOr<Bundle> Bundle::OfTopologyFile(const std::string& path,
+                                              const std::map<std::string, std::string>& arguments) {
+  absl::StatusOr<Bundle> bundle = WithArguments(arguments);
+  if (!bundle.ok()) return bundle;
+  absl::StatusOr<std::string> text = files::Read(path, trident::kMaxTopologyFileBytes);
+  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
+
+  v1::TopologySource& source = *bundle->request.mutable_topology();
+  const auto environment = [&](const std::string& name) -> std::optional<std::string> {
+    const char* value = std::getenv(name.c_str());
+    if (value == nullptr) return std::nullopt;
+    return (*source.mutable_environment())[name] = value;
+  };
+  const auto file = trident::ParseTopologyFile(*text, {path, arguments, environment});
+  if (!file.ok()) return file.status();
+  bundle->request.set_name(Printable(file->name));
+  source.set_path(Printable(path));
+  source.set_text(*std::move(text));
+  if (file->files.empty()) return bundle;
+
+  std::vector<archive::Item> items;
+  items.reserve(file->files.size());
+  for (const std::string& listed : file->files) {
+    items.push_back({fs::path(path).parent_path() / listed, trident::UploadedPath(listed)});
+  }
+  if (absl::Status packed = Attach(items, *bundle); !packed.ok()) return packed;
+  return bundle;
+}
+
+absl::StatusOr<Bundle> Bundle::OfProgram(const std::string& name, const fs::path& path,
+                                         const std::map<std::string, std::string>& arguments) {
+  absl::StatusOr<Bundle> bundle = WithArguments(arguments);
+  if (!bundle.ok()) return bundle;
+  bundle->request.set_name(Printable(name));
+  bundle->request.mutable_program();
+  std::error_code error;
+  const bool folder = fs::is_directory(path, error);
+  if (error) return absl::InvalidArgumentError(path.string() + ": " + error.message());
+  if (!folder && access(path.c_str(), X_OK) != 0) {
+    if (!archive::IsArchive(path)) {
+      return absl::InvalidArgumentError(path.string() + ": neither executable, nor a folder, nor a tar or zip archive");
+    }
+    bundle->archive = std::make_shared<fs::path>(path);
+    return bundle;
+  }
+  if (absl::Status packed = Attach({{path, folder ? "." : path.filename()}}, *bundle); !packed.ok()) return packed;
+  return bundle;
+}
+
+}  // namespace drpc

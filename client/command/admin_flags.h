@@ -1,0 +1,39 @@
+// What the commands that need the admin token share.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "client/command/output.h"
+#include "client/command/server_flags.h"
+#include "drpc/admin.h"
+
+namespace drpc::command {
+
+class AdminFlags {
+ public:
+  // The server's flags, and --json.
+  void AddTo(flags::Command& command);
+
+  // Runs `act` for each of the servers, under its address if there are several, and gives the worst exit status.
+  Exit ForEachServer(const std::function<Exit(const Admin&)>& act) const;
+
+  // Prints `text`, or with --json the message, on one line.
+  Exit Show(const google::protobuf::Message& message, const std::string& text) const;
+  template <typename Message, typename Describe>
+  Exit Show(const absl::StatusOr<Message>& result, Describe describe) const {
+    return result.ok() ? Show(*result, describe(*result)) : Failed(result.status());
+  }
+
+  bool json() const { return json_; }
+
+ private:
+  ServerFlags server_;
+  bool json_ = false;
+};
+
+// Aligned columns; the first row is their names.
+std::string Columns(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace drpc::command

@@ -1,0 +1,142 @@
+#include "drpc-server/admin/service.h"
+
+#include <cerrno>
+#include <fstream>
+
+#include "client/wire/transport.h"
+#include "drpc-server/gateway/failure.h"
+#include "drpc-server/grpc/caller.h"
+#include "drpc-server/workers/workers.h"
+#include "drpc/v1/admin.grpc.pb.h"
+
+namespace drpc {
+namespace {
+
+using grpc::ServerContext;
+
+// How soon a reader of logs that has gone is noticed.
+constexpr std::chrono::milliseconds kLogWait(200);
+
+template <typename Response>
+absl::Status Into(Response* response, absl::StatusOr<Response> result) {
+  if (result.ok()) *response = *std::move(result);
+  return result.status();
+}
+
+class AdminService final : public v1::Admin::Service {
+ public:
+  AdminService(Gateway& gateway, Workers& workers, Deployments& deployments)
+      : gateway_(gateway), workers_(workers), deployments_(deployments) {}
+
+  grpc::Status Deploy(ServerContext* context, const v1::DeployRequest* request, v1::DeployResponse* response) override {
+    return AsAdmin(context,
+                   [&] { return Into(response, deployments_.Deploy(*request, nullptr, AbandonedBy(context))); });
+  }
+
+  grpc::Status Upload(ServerContext* context, grpc::ServerReader<v1::UploadPart>* parts,
+                      v1::DeployResponse* response) override {
+    return AsAdmin(context, [&] {
+      v1::UploadPart first;
+      if (!parts->Read(&first) || !first.has_request())
+        return absl::InvalidArgumentError("the request must come first");
+      const auto receive = [&](const std::filesystem::path& path) { return Receive(*context, *parts, path); };
+      return Into(response, deployments_.Deploy(first.request(), receive, AbandonedBy(context)));
+    });
+  }
+
+  grpc::Status List(ServerContext* context, const v1::ListRequest* /*request*/, v1::ListResponse* response) override {
+    return AsAdmin(context, [&] {
+      for (v1::Deployment& deployment : deployments_.List()) *response->add_deployments() = std::move(deployment);
+      for (v1::WorkerStatus& worker : workers_.attached()) *response->add_attached() = std::move(worker);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Status(ServerContext* context, const v1::DeploymentName* request, v1::Deployment* response) override {
+    return AsAdmin(context, [&] {
+      const auto deployment = deployments_.Find(request->name());
+      if (deployment.ok()) *response = (*deployment)->Describe();
+      return deployment.status();
+    });
+  }
+
+  grpc::Status Logs(ServerContext* context, const v1::LogsRequest* request,
+                    grpc::ServerWriter<v1::LogLines>* writer) override {
+    return AsAdmin(context, [&] {
+      auto deployment = deployments_.Find(request->name());
+      if (!deployment.ok()) return deployment.status();
+      const std::shared_ptr<Log> log = std::exchange(*deployment, nullptr)->log();
+      const uint64_t end = request->follow() ? UINT64_MAX : log->end();
+      for (uint64_t position = log->Tail(request->tail()); position < end && !context->IsCancelled();) {
+        if (gateway_.draining()) return absl::UnavailableError("the server is shutting down");
+        v1::LogLines lines;
+        const bool open = log->Read(position, kLogWait, lines);
+        if ((!lines.lines().empty() && !writer->Write(lines)) || !open) break;
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Activate(ServerContext* context, const v1::DeploymentName* request, v1::Deployment* response) override {
+    return Change(context, request->name(), response,
+                  [&](Deployment& deployment) { return deployment.Activate(AbandonedBy(context)); });
+  }
+
+  grpc::Status Deactivate(ServerContext* context, const v1::DeploymentName* request,
+                          v1::Deployment* response) override {
+    return Change(context, request->name(), response, &Deployment::Deactivate);
+  }
+
+  grpc::Status Rollback(ServerContext* context, const v1::RollbackRequest* request, v1::Deployment* response) override {
+    return Change(context, request->name(), response, [&](Deployment& deployment) {
+      return deployment.Rollback(request->version(), AbandonedBy(context));
+    });
+  }
+
+  grpc::Status Undeploy(ServerContext* context, const v1::DeploymentName* request,
+                        v1::UndeployResponse* /*response*/) override {
+    return AsAdmin(context, [&] { return deployments_.Undeploy(request->name()); });
+  }
+
+ private:
+  grpc::Status AsAdmin(ServerContext* context, const std::function<absl::Status()>& act) const {
+    const absl::Status allowed = CheckAdmin(gateway_.access(), *context);
+    return wire::ToGrpc(Presentable(allowed.ok() ? act() : allowed));
+  }
+
+  grpc::Status Change(ServerContext* context, const std::string& name, v1::Deployment* response,
+                      const Deployments::Change& change) const {
+    return AsAdmin(context, [&] { return Into(response, deployments_.Apply(name, change)); });
+  }
+
+  Abandoned AbandonedBy(ServerContext* context) const {
+    return [this, context] { return gateway_.draining() || context->IsCancelled(); };
+  }
+
+  absl::Status Receive(ServerContext& context, grpc::ServerReader<v1::UploadPart>& parts,
+                       const std::filesystem::path& path) const {
+    const size_t limit = gateway_.limits().max_upload_bytes;
+    std::ofstream file(path, std::ios::binary);
+    size_t bytes = 0;
+    for (v1::UploadPart part; file && parts.Read(&part);) {
+      bytes += part.piece().size();
+      if (bytes > limit) return OverLimit("the start of the upload", bytes, limit, "max-upload-bytes");
+      file << part.piece();
+    }
+    if (!file.flush()) return absl::ErrnoToStatus(errno, "cannot store the upload");
+    // An upload that was cut off ends as a whole one does.
+    return context.IsCancelled() ? absl::CancelledError("the upload was cut off") : absl::OkStatus();
+  }
+
+  Gateway& gateway_;
+  Workers& workers_;
+  Deployments& deployments_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeAdminService(Gateway& gateway, Workers& workers, Deployments& deployments) {
+  return std::make_shared<AdminService>(gateway, workers, deployments);
+}
+
+}  // namespace drpc

@@ -1,0 +1,102 @@
+#include <utility>
+
+#include "drpc-server/deployments/instance.h"
+#include "drpc-server/gateway/access.h"
+#include "trident/text.h"
+#include "trident/topology_file.h"
+
+namespace drpc {
+namespace {
+
+class PlanFunction final : public Function {
+ public:
+  PlanFunction(std::shared_ptr<const trident::Plan> plan, std::shared_ptr<VersionFolder> folder)
+      : folder_(std::move(folder)), plan_(std::move(plan)) {}
+
+  bool writes_state() const override { return plan_->writes_state(); }
+  trident::Cancel Start(trident::Call call, trident::Done done) override {
+    return plan_->Start(std::move(call), std::move(done));
+  }
+
+ private:
+  std::shared_ptr<VersionFolder> folder_;
+  std::shared_ptr<const trident::Plan> plan_;
+};
+
+// What a deployment runs by itself was set going by the admin.
+class AsAdmin final : public trident::Dispatcher {
+ public:
+  explicit AsAdmin(trident::Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
+
+  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override {
+    call.caller = kAdmin;
+    return dispatcher_.Dispatch(function, std::move(call), std::move(done));
+  }
+
+ private:
+  trident::Dispatcher& dispatcher_;
+};
+
+class TopologyInstance final : public Instance {
+ public:
+  TopologyInstance(std::shared_ptr<trident::CompiledTopology> topology, std::shared_ptr<VersionFolder> folder)
+      : folder_(std::move(folder)), topology_(std::move(topology)) {}
+
+  absl::StatusOr<std::vector<std::string>> AwaitNames(const Abandoned& /*abandoned*/) override {
+    std::vector<std::string> names;
+    for (const auto& plan : topology_->functions()) names.push_back(plan->name());
+    return names;
+  }
+
+  absl::Status Prepare(trident::Dispatcher& dispatcher, const Abandoned& /*abandoned*/) override {
+    AsAdmin as_admin(dispatcher);
+    return topology_->Load(&as_admin);
+  }
+
+  std::shared_ptr<Function> Serve(const std::string& name) override {
+    return std::make_shared<PlanFunction>(*topology_->Find(name), folder_);
+  }
+
+ private:
+  std::shared_ptr<VersionFolder> folder_;
+  std::shared_ptr<trident::CompiledTopology> topology_;
+};
+
+absl::StatusOr<trident::TopologyFile> Parse(const v1::DeployRequest& request) {
+  const v1::TopologySource& source = request.topology();
+  trident::TopologyFileOptions options{.arguments = {request.arguments().begin(), request.arguments().end()}};
+  if (!source.path().empty()) options.path = source.path();
+  options.environment = [&](const std::string& name) {
+    const auto found = source.environment().find(name);
+    return found == source.environment().end() ? std::nullopt : std::optional(found->second);
+  };
+  return trident::ParseTopologyFile(source.text(), options);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Instance>> StartTopology(const trident::Topology& topology, const InstanceContext& context) {
+  absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> compiled = topology.Compile(context.engine);
+  if (!compiled.ok()) return compiled.status();
+  return std::make_shared<TopologyInstance>(*std::move(compiled), context.folder);
+}
+
+absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequest& request, const InstanceContext& context) {
+  const absl::StatusOr<trident::TopologyFile> file = Parse(request);
+  if (!file.ok()) return file.status();
+  for (const std::string& listed : file->files) {
+    if (std::filesystem::exists(context.folder->files() / trident::UploadedPath(listed))) continue;
+    return absl::InvalidArgumentError(request.topology().path() + ": `files` lists " + trident::Quote(listed) +
+                                      ", which was not uploaded");
+  }
+  return StartTopology(file->topology, context);
+}
+
+absl::StatusOr<std::string> NameOf(const v1::DeployRequest& request) {
+  if (!request.name().empty() || !request.has_topology()) return request.name();
+  const absl::StatusOr<trident::TopologyFile> file = Parse(request);
+  if (!file.ok()) return file.status();
+  return file->name;
+}
+
+}  // namespace drpc
