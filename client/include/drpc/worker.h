@@ -21,7 +21,7 @@ struct WorkerOptions {
   std::string servers;
   // What is not set here is found as the `drpc` command finds it, starting with $DRPC_TOKEN.
   Credentials credentials;
-  // Shown by `drpc status`.
+  // Shown with its address in a server's listings and errors.
   std::string name;
   // The most calls of one function that each server hands over at once.
   uint32_t max_calls = 1024;
