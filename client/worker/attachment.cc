@@ -131,7 +131,9 @@ void Attachment::StartCall(v1::WorkerCall& request, trident::Deadline arrived) {
        .typed_rows = request.typed_rows(),
        .deadline = arrived + microseconds(timeout_us),
        .dispatcher = &running},
-      [self = shared_from_this(), id](absl::StatusOr<trident::Reply>&& result) { self->Answer(id, std::move(result)); });
+      [self = shared_from_this(), id](absl::StatusOr<trident::Reply>&& result) {
+        self->Answer(id, std::move(result));
+      });
   if (!cancel) return;
   lock.lock();
   if (const auto found = running_.find(id); found != running_.end()) found->second.cancel = std::move(cancel);

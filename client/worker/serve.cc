@@ -38,7 +38,7 @@ int Serve(const trident::Topology& topology, WorkerOptions options) {
 
   // A second signal ends the process.
   sem_init(&stop_requested, 0, 0);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { sem_post(&stop_requested); };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (const int signal : {SIGTERM, SIGINT}) sigaction(signal, &action, nullptr);

@@ -35,7 +35,8 @@ std::string WhyNotExecuted(const std::filesystem::path& path, int error) {
 std::string HowEnded(int status) {
   if (WIFEXITED(status)) return "exited with status " + std::to_string(WEXITSTATUS(status));
   const char* name = sigabbrev_np(WTERMSIG(status));
-  return "was killed by " + (name != nullptr ? "SIG" + std::string(name) : "signal " + std::to_string(WTERMSIG(status)));
+  return "was killed by " +
+         (name != nullptr ? "SIG" + std::string(name) : "signal " + std::to_string(WTERMSIG(status)));
 }
 
 std::vector<char*> Pointers(std::vector<std::string>& strings) {

@@ -26,9 +26,9 @@ absl::StatusOr<std::shared_ptr<const trident::Lineage>> Descend(const PoolCall& 
     return parent.lineage_of_calls;
   }
   tree.exploded = true;
-  return absl::ResourceExhaustedError(
-      absl::StrCat("calls nest deeper than the limit of ", limits.max_call_depth, ", or one has led to more than ",
-                   limits.max_nested_calls, " at once; do functions call each other in a cycle?"));
+  return absl::ResourceExhaustedError(absl::StrCat("calls nest deeper than the limit of ", limits.max_call_depth,
+                                                   ", or one has led to more than ", limits.max_nested_calls,
+                                                   " at once; do functions call each other in a cycle?"));
 }
 
 }  // namespace

@@ -171,8 +171,8 @@ bool Pool::NextMessage(Member& member, v1::ToWorker& message) {
   std::vector<std::shared_ptr<const PoolCall>> calls;
   std::unique_lock lock(mutex_);
   member.has_news.wait(lock, [&] {
-    return member.gone || !member.unsent.empty() || !member.unsent_cancels.empty() ||
-           !member.unsent_replies.empty() || member.announced != member.state;
+    return member.gone || !member.unsent.empty() || !member.unsent_cancels.empty() || !member.unsent_replies.empty() ||
+           member.announced != member.state;
   });
   if (member.gone) return false;
 
