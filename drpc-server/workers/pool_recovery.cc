@@ -220,6 +220,7 @@ v1::WorkerStatus Pool::Describe(const Member& member) const {
 std::vector<v1::WorkerStatus> Pool::Describe() const {
   const std::lock_guard lock(mutex_);
   std::vector<v1::WorkerStatus> statuses;
+  statuses.reserve(members_.size());
   for (const Member* member : members_) statuses.push_back(StatusOf(*member));
   return statuses;
 }

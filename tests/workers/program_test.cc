@@ -43,6 +43,15 @@ TEST_F(ProgramTest, RunsTheExample) {
   EXPECT_THAT(host().workers.attached(), IsEmpty());
 }
 
+TEST_F(ProgramTest, TheExampleAlsoRunsByItselfUntilSigterm) {
+  const std::string variables = "DRPC_SERVER=" + host().address() + " DRPC_TOKEN=" + kAdminToken;
+  auto shell = Launch(Script("#!/bin/sh\nunset DRPC_WORKER_ADDRESS\n" + variables + " exec \"$DRPC_BIN_DIR/greeter\""));
+  ASSERT_TRUE(Eventually([&] { return host().Ask("greet", "Ada") == "Hello, Ada!"; }));
+  EXPECT_EQ(host().workers.attached().size(), 1);
+  shell = nullptr;
+  EXPECT_THAT(AwaitLine("server: worker 1"), EndsWith("exited with status 0"));
+}
+
 TEST_F(ProgramTest, SaysWhyAProgramIsNotReady) {
   EXPECT_THAT(WhyNotReady(Script("#!/bin/sh\necho first\nprintf 'no model' >&2\nexit 3")),
               EndsWith("worker 1 exited with status 3; its last output:\nfirst\nno model"));

@@ -8,7 +8,7 @@ from harness.callers import client_library
 from harness.processes import BIN, Process, output
 from harness.results import MICROSECONDS, RATE, Comparison
 from harness.servers import Server, drpc_server
-from harness.storm import storm_callers
+from harness.storm import default_storm, storm_callers, tuned_storm
 
 TOKEN = "the-token-of-a-benchmark"
 
@@ -31,21 +31,21 @@ def uploaded_worker(bench: Bench) -> Iterator[Server]:
 
 @contextmanager
 def attached_worker(bench: Bench) -> Iterator[Server]:
-    with empty_server(bench) as (server, env):
-        with Process(BIN / "bench-worker", log=bench.new_folder() / "log", env=env) as worker:
-            worker.read_line()
-            yield server
+    log = bench.new_folder() / "log"
+    with empty_server(bench) as (server, env), Process(BIN / "bench-worker", log=log, env=env) as worker:
+        worker.read_line()
+        yield server
 
 
 def cpp_worker(bench: Bench) -> Iterator[Comparison]:
     """Small calls through a C++ worker, uploaded or attached, beside Storm."""
     sentence = bench.input("sentence")
     servers = {"uploaded": bench.shared(uploaded_worker), "attached": bench.shared(attached_worker)}
-    for callers, load, metric, storm, goal in (
-        (64, "64 in flight", RATE, "Storm, tuned", 20),
-        (1, "one caller", MICROSECONDS, "Storm", 2),
+    for callers, load, metric, storm, start, goal in (
+        (64, "64 in flight", RATE, "Storm, tuned", tuned_storm, 20),
+        (1, "one caller", MICROSECONDS, "Storm", default_storm, 2),
     ):
         ours = {way: client_library(bench, server, "word-count", sentence, callers) for way, server in servers.items()}
-        samples = bench.measure({**ours, storm: storm_callers(bench, sentence, callers=callers, tuned=callers > 1)})
+        samples = bench.measure({**ours, storm: storm_callers(bench, sentence, callers, start)})
         for way in servers:
             yield samples.compare(f"One sentence, {load}, {way} C++ worker", metric, way, storm, goal=goal)
