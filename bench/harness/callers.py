@@ -119,14 +119,15 @@ def http_calls(server: Server, function: str, args: Path, seconds: float) -> Sam
     return timed(result.decode(), median(times) * 1e6)
 
 
-def http_load(bench: Bench, server: Server, function: str, args: Path) -> Side:
-    """HTTP/1.1, one call at a time on each of 64 connections."""
+def http_load(bench: Bench, server: Server, function: str, args: Path, connections: int) -> Side:
+    """HTTP/1.1 with 64 calls in flight, which on fewer connections are pipelined."""
+    spread = (f"-c{connections}", f"-m{64 // connections}")
     calls = round(bench.seconds * H2LOAD_CALLS_PER_SECOND * 2)
 
     def side() -> Sample:
         result = str(http_calls(server, function, args, seconds=0).answer)
         summary = output(
-            "h2load", "--h1", "-c64", "-n", calls, "-d", args, f"http://{server.doors['http']}/drpc/{function}"
+            "h2load", "--h1", *spread, "-n", calls, "-d", args, f"http://{server.doors['http']}/drpc/{function}"
         )
         return Sample(result, {RATE: h2load_rate(summary, calls, result.encode())})
 

@@ -37,7 +37,7 @@ absl::StatusOr<StormConfig> ReadConfig(const std::string& path, ServerOptions& o
   const std::vector<Setting> settings = SettingsOf(options);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   StormConfig storm;
-  const absl::Status read = files::ReadYaml(path, [&](const Node& root) {
+  absl::Status read = files::ReadYaml(path, [&](const Node& root) {
     StormConfig::Keys storms;
     std::vector<std::pair<const Setting*, const Node*>> ours;
     files::ForEachEntry(root, "settings, such as `grpc-port: 3770`", [&](const Node& key, const Node& value) {

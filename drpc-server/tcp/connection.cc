@@ -116,6 +116,7 @@ class Link final : public Connection, public Member, public std::enable_shared_f
 
   // Takes the outcome of an operation, and says whether the connection goes on.
   bool Survives(ErrorCode error) {
+    if (error && session_ != nullptr && socket_.is_open()) session_->OnReset();
     if (error) Close();
     if (socket_.is_open()) loop_.NoteProgress(place_);
     return socket_.is_open();

@@ -55,6 +55,8 @@ class Session {
   virtual bool mid_request() const = 0;
   // What every answer starts with. Sending it early tells a peer that has only finished writing from one that has gone.
   virtual std::string_view answer_prefix() const { return {}; }
+  // The connection broke, as it does when the peer closes it with an answer unread.
+  virtual void OnReset() {}
 };
 
 inline constexpr size_t kLongestLookahead = size_t{96} << 10;

@@ -31,7 +31,15 @@ class InvocationsSession final : public Session {
       : Session(connection, inflow, {max_reply_bytes, "max-reply-bytes"}), functions_(functions) {}
 
  private:
+  // This is what a spout does with a frame that is too long for it.
+  void OnReset() override {
+    functions_.Finish(just_fetched_, Fail(Failure::kUnavailable,
+                                          "the Storm topology hung up before it had read the call; the argument may be "
+                                          "over its drpc.max_buffer_size"));
+  }
+
   void Serve(const std::string& method, Protocol& input, size_t /*size*/) override {
+    just_fetched_.clear();
     connection().Send(method == "fetchRequest"    ? Fetch(input)
                       : method == "result"        ? Succeed(input)
                       : method == "failRequest"   ? FailWithoutCause(input)
@@ -60,7 +68,7 @@ class InvocationsSession final : public Session {
     absl::StatusOr<PolledFunctions::Request> request = functions_.Fetch(args.functionName, presence_);
     storm::DistributedRPCInvocations_fetchRequest_result result;
     if (request.ok()) {
-      result.success.request_id = std::move(request->id);
+      result.success.request_id = just_fetched_ = request->id;
       result.success.func_args = std::move(request->args);
       result.__isset.success = true;
     } else {
@@ -95,6 +103,8 @@ class InvocationsSession final : public Session {
   }
 
   PolledFunctions& functions_;
+  // The id in the latest answer.
+  std::string just_fetched_;
   std::shared_ptr<const void> presence_ = std::make_shared<bool>();
 };
 

@@ -45,6 +45,11 @@ std::string HttpRequest(const std::string& method_and_target, const std::string&
                         const std::string& headers = "Host: localhost\r\n");
 HttpAnswer ReadHttp(Wire& wire, bool has_body = true);
 
+inline std::string Filler(size_t bytes) {
+  std::string filler(bytes, 'x');
+  return filler;
+}
+
 // Four bytes, the highest first.
 std::string BigEndian(size_t number);
 // A strict or lax call whose fields 1, 2 and so on are these strings.

@@ -101,7 +101,7 @@ TEST_P(Connections, OnlyAHalfSentRequestTimesOut) {
 TEST_P(Connections, AClaimedLengthAllocatesNothing) {
   options().io_threads = 1;
   Serve();
-  const std::string start = Request("echo", std::string(60'000'000, 'x')).substr(0, 200);
+  const std::string start = Request("echo", Filler(60'000'000)).substr(0, 200);
   const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const size_t before = allocated();
   std::deque<Wire> wires;
@@ -111,7 +111,7 @@ TEST_P(Connections, AClaimedLengthAllocatesNothing) {
 }
 
 TEST_P(Connections, ACallerThatDoesNotReadHoldsUpNobody) {
-  const std::string large(20'000'000, 'x');
+  const std::string large = Filler(20'000'000);
   Serve({{"large", Says(large)}});
   Wire slow(address());
   slow.Send(Request("large", "") + Request("echo", "next"));
@@ -147,7 +147,7 @@ TEST_P(Connections, AShutdownDeliversTheLastAnswers) {
   while (!server().gateway().draining()) std::this_thread::yield();
   EXPECT_THAT(Call("echo", ""), HasSubstr("SERVER_SHUTDOWN"));
   EXPECT_EQ(Http(HttpRequest("GET /healthz")).status, 503);
-  call.Answer(std::string(10'000'000, 'x'));
+  call.Answer(Filler(10'000'000));
   EXPECT_EQ(Answer(wire).size(), 10'000'000);
   EXPECT_TRUE(wire.AtEnd());
   EXPECT_TRUE(idle.AtEnd());

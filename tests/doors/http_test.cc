@@ -65,7 +65,7 @@ TEST_F(HttpDoor, InvitesABodyOnlyIfItFits) {
   EXPECT_EQ(ReadHttp(wire).body, "hello");
   for (const std::string& request :
        {head + "6\r\n\r\n", kChunked + "3\r\nabc\r\n3\r\n", kChunked + "fffffffffffffff\r\n",
-        HttpRequest("POST /drpc/echo", std::string(20'000'000, 'x'))}) {
+        HttpRequest("POST /drpc/echo", Filler(20'000'000))}) {
     const HttpAnswer answer = Http(request);
     EXPECT_EQ(answer.status, 413);
     EXPECT_THAT(answer.body, HasSubstr("limit of 5 (max-args-bytes)"));

@@ -88,11 +88,22 @@ TEST_F(Invocations, ADeployedFunctionTakesOverWithoutDroppingACall) {
   EXPECT_EQ(Describe(late.result.get()), "Storm's again");
 }
 
+TEST_F(Invocations, ACallThatATopologyLeavesUnreadFailsAtOnce) {
+  NewPoller();
+  Started call = Begin(std::string(2'000'000, 'x'));
+  {
+    Wire spout(server().address("invocations"));
+    spout.Send(ThriftCall("fetchRequest", {"f"}));
+    spout.Read(4);
+  }
+  EXPECT_THAT(Describe(call.result.get()), HasSubstr("over its drpc.max_buffer_size"));
+}
+
 TEST_F(Invocations, CallsWaitForATopologyThatRestarts) {
   NewPoller();
   Started call = Begin("x");
-  Poller restarted(server().address("invocations"));
-  restarted.Succeed(restarted.Fetch("f").id, "back");
+  const std::string id = Poller(server().address("invocations")).Fetch("f").id;
+  NewPoller()->Succeed(id, "back");
   EXPECT_EQ(Describe(call.result.get()), "back");
 }
 

@@ -65,15 +65,15 @@ struct PreparedBasic : Prepared {
 
 struct PreparedBatch : Prepared {
   void Execute(std::string_view text) { last = text; }
-  void FinishBatch(Emitter<std::string>& out) { out.Emit(std::move(last.append(log == nullptr ? "?" : "!"))); }
+  void FinishBatch(Emitter<std::string>& out) { out.Emit(last.append(log == nullptr ? "?" : "!")); }
 
   std::string last;
 };
 
 TEST(Linear, RunsEachBoltsHooksOnce) {
-  const auto log = std::make_shared<std::string>();
+  auto log = std::make_shared<std::string>();
   Topology topology;
-  topology.Provide<std::string>([log] { return log; });
+  topology.Provide<std::string>([&log] { return log; });
   LinearDrpcTopologyBuilder builder("f");
   builder.AddBolt(PreparedBasic(), {"text"}, 3);
   builder.AddBolt(PreparedBatch(), {"text"}, 3);

@@ -26,14 +26,16 @@ def thrift(bench: Bench) -> Iterator[Comparison]:
 
 def http(bench: Bench) -> Iterator[Comparison]:
     """HTTP calls a second with 64 in flight, beside a gRPC echo."""
-    sentence = bench.input("sentence")
+    sentence, server = bench.input("sentence"), bench.shared(word_count_server)
     samples = bench.measure(
         {
-            "drpc": http_load(bench, bench.shared(word_count_server), "word-count", sentence),
+            "64 connections": http_load(bench, server, "word-count", sentence, connections=64),
+            "pipelined on 4": http_load(bench, server, "word-count", sentence, connections=4),
             "gRPC echo": h2load(bench, bench.shared(echo_server), "word-count", sentence),
         }
     )
-    yield samples.compare("One sentence, 64 in flight, HTTP", RATE, "drpc", "gRPC echo")
+    for side in ("64 connections", "pipelined on 4"):
+        yield samples.compare(f"One sentence, 64 in flight, HTTP, {side}", RATE, side, "gRPC echo")
 
 
 def storm_topology(bench: Bench) -> Iterator[Comparison]:
