@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.parse import quote
 
 from harness.bench import Bench
 from harness.processes import BIN, PATIENCE_SECONDS, BenchError, json_output, output
@@ -119,16 +120,15 @@ def http_calls(server: Server, function: str, args: Path, seconds: float) -> Sam
     return timed(result.decode(), median(times) * 1e6)
 
 
-def http_load(bench: Bench, server: Server, function: str, args: Path, connections: int) -> Side:
-    """HTTP/1.1 with 64 calls in flight, which on fewer connections are pipelined."""
-    spread = (f"-c{connections}", f"-m{64 // connections}")
+def http_load(bench: Bench, server: Server, function: str, args: Path, *, pipelined: bool) -> Side:
+    """64 calls in flight: a POST on each of 64 connections, or 16 GETs on each of 4, as h2load pipelines no POST."""
     calls = round(bench.seconds * H2LOAD_CALLS_PER_SECOND * 2)
+    url = f"http://{server.doors['http']}/drpc/{function}"
+    load = ("-c4", "-m16", f"{url}/{quote(args.read_text())}") if pipelined else ("-c64", "-d", str(args), url)
 
     def side() -> Sample:
         result = str(http_calls(server, function, args, seconds=0).answer)
-        summary = output(
-            "h2load", "--h1", *spread, "-n", calls, "-d", args, f"http://{server.doors['http']}/drpc/{function}"
-        )
+        summary = output("h2load", "--h1", "-n", calls, *load)
         return Sample(result, {RATE: h2load_rate(summary, calls, result.encode())})
 
     return side

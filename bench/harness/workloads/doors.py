@@ -29,8 +29,8 @@ def http(bench: Bench) -> Iterator[Comparison]:
     sentence, server = bench.input("sentence"), bench.shared(word_count_server)
     samples = bench.measure(
         {
-            "64 connections": http_load(bench, server, "word-count", sentence, connections=64),
-            "pipelined on 4": http_load(bench, server, "word-count", sentence, connections=4),
+            "64 connections": http_load(bench, server, "word-count", sentence, pipelined=False),
+            "pipelined on 4": http_load(bench, server, "word-count", sentence, pipelined=True),
             "gRPC echo": h2load(bench, bench.shared(echo_server), "word-count", sentence),
         }
     )
