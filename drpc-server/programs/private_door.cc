@@ -12,6 +12,11 @@
 #include "drpc-server/gateway/secret.h"
 
 namespace drpc {
+namespace {
+
+constexpr std::chrono::milliseconds kPollTime(100);
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<PrivateDoor>> PrivateDoor::Open() {
   auto door = std::make_unique<PrivateDoor>();
@@ -23,13 +28,40 @@ absl::StatusOr<std::unique_ptr<PrivateDoor>> PrivateDoor::Open() {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   builder.SetSyncServerOption(grpc::ServerBuilder::CQ_TIMEOUT_MSEC, std::numeric_limits<int>::max());
   builder.AddListeningPort(door->address_, grpc::InsecureServerCredentials()).RegisterService(door.get());
+  door->queue_ = builder.AddCompletionQueue();
   door->server_ = builder.BuildAndStart();
   if (door->server_ == nullptr) return absl::UnavailableError("cannot listen on a Unix socket for programs");
+  door->poller_ = std::jthread([self = door.get()](const std::stop_token& stop) { self->Poll(stop); });
   return door;
 }
 
 PrivateDoor::~PrivateDoor() {
   if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now());
+  poller_.request_stop();
+  if (queue_ != nullptr) queue_->Shutdown();
+}
+
+std::shared_ptr<void> PrivateDoor::Listen() {
+  const std::lock_guard lock(mutex_);
+  ++listeners_;
+  wanted_.notify_one();
+  return {nullptr, [this](void* /*nothing*/) {
+            const std::lock_guard ending(mutex_);
+            --listeners_;
+          }};
+}
+
+// All of a process's threads that wait in gRPC take turns to poll its sockets, so an idle one slows every call. With
+// this queue, on which nothing ever arrives, gRPC adds none of its own. An attached stream polls as it reads.
+void PrivateDoor::Poll(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (wanted_.wait(lock, stop, [this] { return listeners_ != 0; })) {
+    lock.unlock();
+    void* tag = nullptr;
+    bool ok = false;
+    queue_->AsyncNext(&tag, &ok, std::chrono::system_clock::now() + kPollTime);
+    lock.lock();
+  }
 }
 
 void PrivateDoor::Add(const std::shared_ptr<Supervisor>& supervisor) {
@@ -39,8 +71,10 @@ void PrivateDoor::Add(const std::shared_ptr<Supervisor>& supervisor) {
 }
 
 std::shared_ptr<Supervisor> PrivateDoor::IssuerOf(const std::string& token) {
-  const std::lock_guard lock(mutex_);
-  for (const std::weak_ptr<Supervisor>& known : supervisors_) {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::weak_ptr<Supervisor>> supervisors = supervisors_;
+  lock.unlock();
+  for (const std::weak_ptr<Supervisor>& known : supervisors) {
     if (std::shared_ptr<Supervisor> supervisor = known.lock(); supervisor && supervisor->Expects(token)) {
       return supervisor;
     }

@@ -48,7 +48,7 @@ void Supervisor::Stop() {
   Wake();
 }
 
-void Supervisor::Run(const std::string& address) {
+void Supervisor::Run(Door& door) {
   for (bool over = false; !over;) {
     std::unique_lock lock(mutex_);
     const trident::Deadline now = trident::Clock::now();
@@ -60,7 +60,7 @@ void Supervisor::Run(const std::string& address) {
       child = Tend(*child, now) ? std::next(child) : children_.erase(child);
     }
     for (Slot& slot : slots_) {
-      if (slot.child == nullptr && !stopping && slot.start_at <= now) Start(slot, address, now);
+      if (slot.child == nullptr && !stopping && slot.start_at <= now) Start(slot, door, now);
       if (slot.child == nullptr && !stopping) next = std::min(next, slot.start_at);
     }
     for (const Child& child : children_) next = std::min(next, child.kill_at);
@@ -95,10 +95,10 @@ void Supervisor::Log(const std::string& source, std::string_view line) {
   if (spec_.log) unlogged_.emplace_back(source, line);
 }
 
-void Supervisor::Start(Slot& slot, const std::string& address, trident::Deadline now) {
+void Supervisor::Start(Slot& slot, Door& door, trident::Deadline now) {
   ++slot.starts;
   const std::string token = NewSecret();
-  auto process = Process::Start(spec_.folder, spec_.entry, EnvironmentOf(spec_, slot.number, address, token));
+  auto process = Process::Start(spec_.folder, spec_.entry, EnvironmentOf(spec_, slot.number, door.address(), token));
   if (!process.ok()) {
     RecordEnd(slot, std::string(process.status().message()), "");
     return ScheduleStart(slot, pool_->timing().longest_pause, now);
@@ -108,6 +108,7 @@ void Supervisor::Start(Slot& slot, const std::string& address, trident::Deadline
                        .process = *std::move(process),
                        .output = Output([this, &slot](std::string_view line) { Log(slot.name, line); }),
                        .started_at = now,
+                       .listening = door.Listen(),
                        .kill_at = now + pool_->timing().start});
   slot.child = &children_.back();
   Log(kServer, "starting " + slot.name + " of version " + std::to_string(spec_.version));
@@ -211,6 +212,7 @@ absl::Status Supervisor::Admit(const std::string& token, const std::shared_ptr<M
   member->pid = member->hello.pid() != 0 ? member->hello.pid() : child->process->pid();
   // The door keeps this supervisor until the member has left.
   member->on_change = [this] { Wake(); };
+  child->listening = nullptr;
   child->member = member;
   child->kill_at = trident::kNoDeadline;
   pool_->Join(*member);

@@ -21,10 +21,22 @@ namespace drpc {
 // Safe to share between threads.
 class Supervisor {
  public:
+  // Where its processes attach.
+  class Door {
+   public:
+    // A gRPC target.
+    virtual const std::string& address() const = 0;
+    // New connections are sure to be served only while what this returns is kept.
+    virtual std::shared_ptr<void> Listen() = 0;
+
+   protected:
+    ~Door() = default;
+  };
+
   Supervisor(ProgramSpec spec, std::shared_ptr<Pool> pool);
 
-  // Starts and restarts processes, which attach at `address`. Returns after Stop, once they have all ended.
-  void Run(const std::string& address);
+  // Starts and restarts processes. Returns after Stop, once they have all ended.
+  void Run(Door& door);
   // Takes no lock.
   void Stop();
   bool finished() const { return finished_; }
@@ -62,7 +74,8 @@ class Supervisor {
     std::unique_ptr<Process> process;
     Output output;
     trident::Deadline started_at;
-    // Null until it attaches.
+    // The first gives way to the second when it attaches.
+    std::shared_ptr<void> listening;
     std::shared_ptr<Member> member;
     trident::Deadline kill_at;
     bool terminated = false;
@@ -75,7 +88,7 @@ class Supervisor {
   void Wait(trident::Deadline until);
 
   // All of these need `mutex_`.
-  void Start(Slot& slot, const std::string& address, trident::Deadline now);
+  void Start(Slot& slot, Door& door, trident::Deadline now);
   static size_t ReadOutput(Child& child);
   bool Tend(Child& child, trident::Deadline now);
   void Vacate(Child& child, trident::Deadline now);

@@ -72,7 +72,7 @@ absl::StatusOr<std::shared_ptr<Program>> Workers::Launch(ProgramSpec spec) {
       std::make_shared<Supervisor>(std::move(spec), std::make_shared<Pool>(parts_->gateway.engine(), parts_->timing));
   parts_->door->Add(supervisor);
   parts_->programs.push_back(
-      {supervisor, std::jthread([supervisor, address = parts_->door->address()] { supervisor->Run(address); })});
+      {supervisor, std::jthread([supervisor, door = parts_->door.get()] { supervisor->Run(*door); })});
   return std::make_shared<LaunchedProgram>(supervisor);
 }
 

@@ -52,6 +52,17 @@ TEST_F(ProgramTest, TheExampleAlsoRunsByItselfUntilSigterm) {
   EXPECT_THAT(AwaitLine("server: worker 1"), EndsWith("exited with status 0"));
 }
 
+TEST_F(ProgramTest, NeedsNoOpenPort) {
+  trident::Engine engine;
+  Gateway gateway(engine, Limits());
+  Workers workers(gateway);
+  const auto program = workers.Launch(Built()).value();
+  ASSERT_EQ(program->AwaitReady(trident::Clock::now() + kPatience).status(), absl::OkStatus());
+  ASSERT_EQ(gateway.Install("app", {{"obey", program->Serve("obey")}}), absl::OkStatus());
+  EXPECT_FALSE(CallOn(gateway, "obey", {.args = "crash"}).ok());
+  EXPECT_EQ(Describe(CallOn(gateway, "obey", {.args = "again"})), "again");
+}
+
 TEST_F(ProgramTest, SaysWhyAProgramIsNotReady) {
   EXPECT_THAT(WhyNotReady(Script("#!/bin/sh\necho first\nprintf 'no model' >&2\nexit 3")),
               EndsWith("worker 1 exited with status 3; its last output:\nfirst\nno model"));
