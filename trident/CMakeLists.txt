@@ -22,6 +22,8 @@ drpc_library(
   data/keys.cc
   data/memory.cc
   data/output.cc
+  data/pages.cc
+  data/radix_sort.cc
   data/rows.cc
   data/table.cc
   data/value.cc
@@ -85,11 +87,12 @@ target_include_directories(drpc_trident PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT
 target_link_libraries(
   drpc_trident
   PUBLIC absl::any_invocable absl::status absl::statusor Threads::Threads
-  PRIVATE absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy hwy::hwy_contrib ICU::uc PkgConfig::RE2
+  PRIVATE absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy ICU::uc PkgConfig::RE2
           simdjson::simdjson spdlog::spdlog)
 
-drpc_library(lua lua/compile.cc lua/interpreter.cc lua/patterns.cc lua/steps.cc lua/values.cc)
-target_link_libraries(drpc_lua PUBLIC drpc::trident PRIVATE PkgConfig::LUA PkgConfig::RE2)
+drpc_library(lua lua/compile.cc lua/heap.cc lua/interpreter.cc lua/matcher.cc lua/patterns.cc lua/steps.cc
+             lua/strings.cc lua/tables.cc lua/values.cc)
+target_link_libraries(drpc_lua PUBLIC drpc::trident PRIVATE absl::strings PkgConfig::LUA PkgConfig::RE2)
 
 drpc_library(topology_file topology_file/arguments.cc topology_file/document.cc topology_file/functions.cc
              topology_file/settings.cc topology_file/steps.cc topology_file/topology_file.cc)

@@ -1,9 +1,11 @@
 // bench-operators: times one query for each operator on a generated table.
 //
 // It prints a JSON line with the SQL that makes the same table and with each query's SQL. Then it reads lines of
-// "ROWS typed|tagged SECONDS QUERY", and answers each with the query's median time and its result.
+// "ROWS typed|tagged SECONDS QUERY", and answers each with the query's median time, mean processor
+// time and result.
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <iostream>
 
 #include "bench/programs/operator_queries.h"
@@ -99,6 +101,7 @@ class Measurement {
     std::vector<double> microseconds;
     trident::Row result;
     const auto ends = trident::Clock::now() + std::chrono::duration<double>(seconds);
+    const std::clock_t processor_start = std::clock();
     do {
       const auto start = trident::Clock::now();
       {
@@ -109,7 +112,10 @@ class Measurement {
       microseconds.push_back(std::chrono::duration<double, std::micro>(trident::Clock::now() - start).count());
     } while (trident::Clock::now() < ends);
     std::ranges::sort(microseconds);
-    return Value::Map({{"p50_us", microseconds[microseconds.size() / 2]}, {"result", Value::List(result)}});
+    const double processor_us = 1e6 * static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC;
+    return Value::Map({{"p50_us", microseconds[microseconds.size() / 2]},
+                       {"mean_processor_us", processor_us / static_cast<double>(microseconds.size())},
+                       {"result", Value::List(result)}});
   }
 
  private:

@@ -1,4 +1,5 @@
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
 
 add_library(trident_test_support STATIC model.cc stated_answers.cc support.cc)
 drpc_own_code(trident_test_support)
@@ -8,5 +9,5 @@ target_link_libraries(trident_test_support PUBLIC drpc::lua drpc::topology_file 
 drpc_test(
   trident-test
   SOURCES api_test.cc cases_test.cc conformance_test.cc execution_test.cc pipelines_test.cc properties_test.cc
-          linear_test.cc mixed_calls_test.cc topology_file_test.cc
-  LIBRARIES trident_test_support)
+          data_test.cc linear_test.cc lua_libraries_test.cc mixed_calls_test.cc topology_file_test.cc
+  LIBRARIES trident_test_support PkgConfig::LUA)

@@ -167,6 +167,16 @@ TEST(Stopping, EndsAScriptWhateverItCatches) {
            "while true do string.rep('', 1e18) end",
            "table.move({}, 1, 1e18, 2)",
            "table.concat(setmetatable({}, {__index = table.concat}), '', 1, 1e18)",
+           "('a'):rep(1e6):find('a*a*b')",
+           "('a'):rep(1e6):match('(.-)%1b')",
+           "('('):rep(1e7):gsub('%b()', '')",
+           "('a'):rep(1e6):gmatch('[' .. ('b'):rep(1e6) .. 'a]*c')()",
+           "('a'):rep(1e6):gsub('', ('%0'):rep(1e6))",
+           "while true do local _ = ('a'):rep(4e6):find(('a'):rep(2e6) .. 'b', 1, true) end",
+           "re.gsub(('a'):rep(1e6), 'a*b|a', '')",
+           "table.insert(setmetatable({}, {__len = function() return 1e18 end}), 1, 0)",
+           "table.remove(setmetatable({}, {__len = function() return 1e18 end}), 1)",
+           "local t, long = {}, ('a'):rep(1e7) for i = 1, 1e5 do t[i] = long end table.sort(t)",
        }) {
     Topology topology;
     topology.NewDrpcStream("f").Filter({"args"}, LuaPredicate(std::string("if args == '' then ") + script + " end"));

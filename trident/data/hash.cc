@@ -36,9 +36,9 @@ void HashWordsWithSeeds(const uint64_t* low, const uint64_t* high, size_t count,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trident {
+#include "trident/data/dispatch.h"
 
-HWY_EXPORT(HashWordsWithSeeds);
+namespace trident {
 
 void HashWords(const uint64_t* low, const uint64_t* high, size_t count, uint64_t* hashes) {
   static const auto seeds = [] {
@@ -47,7 +47,7 @@ void HashWords(const uint64_t* low, const uint64_t* high, size_t count, uint64_t
     for (uint64_t& seed : drawn) seed = std::uniform_int_distribution<uint64_t>()(entropy);
     return drawn;
   }();
-  HWY_DYNAMIC_DISPATCH(HashWordsWithSeeds)(low, high, count, seeds.data(), hashes);
+  TRIDENT_DISPATCH(HashWordsWithSeeds)(low, high, count, seeds.data(), hashes);
 }
 
 }  // namespace trident

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 
@@ -66,7 +67,11 @@ ValueView ToValue(element json, Arena& arena) {
 
 }  // namespace
 
-bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+bool IsUtf8(std::string_view text) {
+  // The vector code takes longer to start than a word takes to read.
+  if (text.size() <= 16 && std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return true;
+  return simdjson::validate_utf8(text.data(), text.size());
+}
 
 JsonPath::JsonPath(std::string_view text) : whole(text) {
   if (text == "$" || text.starts_with("$.") || text.starts_with("$[")) text.remove_prefix(1);

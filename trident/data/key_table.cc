@@ -1,6 +1,7 @@
 #include "trident/data/key_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "trident/data/rows.h"
@@ -19,61 +20,72 @@ constexpr size_t kSealedFrom = 16;
 
 }  // namespace
 
-template <bool kPrefetch, typename Missing>
-[[gnu::always_inline]] inline void KeyTable::Probe(const Keys& keys, uint32_t* ids, Missing missing) const {
-  uint64_t* const slots = slots_.data();
+// A look-up reads a slot, a key and perhaps a long text, each found through the one before. Taking each step for a
+// block of rows, with no branch, overlaps the cache misses and leaves few rows to mispredict.
+template <bool kPrefetch>
+size_t KeyTable::Guess(const Keys& keys, size_t first, size_t end, uint32_t* ids, uint32_t* unsure) const {
+  const uint64_t* const slots = slots_.data();
   const Key* const stored = keys_.data();
   const uint64_t* const hashes = keys.hashes();
   const uint64_t* const low = keys.low();
   const uint64_t* const high = keys.high();
+  const size_t last_row = keys.size() - 1;
   const size_t mask = slots_.size() - 1;
-  const size_t rows = keys.size();
   const int shift = shift_;
-
-  // A look-up reads a slot, a key and perhaps a long text, each found through the one before. Fetching each some rows
-  // ahead overlaps the cache misses.
-  const auto likely_key = [&](size_t row) -> const Key* {
+  for (size_t row = first; row < end; ++row) {
+    if (kPrefetch) __builtin_prefetch(&slots[hashes[std::min(row + 64, last_row)] >> shift]);
     const size_t home = hashes[row] >> shift;
-    const uint64_t first = slots[home];
-    const uint64_t slot = ((first ^ hashes[row]) & kHashBits) == 0 ? first : slots[(home + 1) & mask];
-    return stored + (((slot ^ hashes[row]) & kHashBits) == 0 && slot != 0 ? IdOf(slot) : 0);
-  };
-  for (size_t row = 0; row < rows; ++row) {
-    const Key key{low[row], high[row]};
-    if (kPrefetch && row + 48 < rows) {
-      __builtin_prefetch(&slots[hashes[row + 48] >> shift]);
-      __builtin_prefetch(likely_key(row + 24));
-      if (key.is_long() && !keys_.empty()) {
-        const auto text = likely_key(row + 12)->low;
-        __builtin_prefetch(std::bit_cast<const void*>(text));
-        __builtin_prefetch(std::bit_cast<const void*>(text + key.long_size() - 1));
-      }
+    const uint64_t slot = slots[(home + static_cast<size_t>((slots[home] ^ hashes[row]) >> 32 != 0)) & mask];
+    // Key 0 stands in for an empty slot.
+    ids[row] = std::max<uint32_t>(slot, 1) - 1;
+    if (kPrefetch) __builtin_prefetch(stored + ids[row]);
+  }
+  size_t count = 0;
+  for (size_t row = first; row < end; ++row) {
+    const Key& guess = stored[ids[row]];
+    unsure[count] = row;
+    count += static_cast<size_t>(((guess.low ^ low[row]) | (guess.high ^ high[row]) | high[row] >> 63) != 0);
+  }
+  for (size_t i = 0; kPrefetch && i < count; ++i) {
+    if (const Key& guess = stored[ids[unsure[i]]]; guess.is_long()) {
+      __builtin_prefetch(guess.long_data());
+      __builtin_prefetch(guess.long_data() + guess.long_size() - 1);
     }
-    const uint64_t hash = hashes[row] & kHashBits;
+  }
+  return count;
+}
+
+template <typename Missing>
+void KeyTable::Probe(const Keys& keys, uint32_t* ids, Missing missing) const {
+  uint64_t* const slots = slots_.data();
+  const Key* const stored = keys_.data();
+  const size_t mask = slots_.size() - 1;
+  const int shift = shift_;
+  const auto look_up = [&](size_t row) __attribute__((always_inline)) -> uint32_t {
+    const Key key{keys.low()[row], keys.high()[row]};
+    const uint64_t hash = keys.hashes()[row] & kHashBits;
     for (size_t i = hash >> shift;; i = (i + 1) & mask) {
       const uint64_t slot = slots[i];
-      if (slot == 0) [[unlikely]] {
-        ids[row] = missing(row, slots[i], hash);
-        break;
-      }
+      if (slot == 0) return missing(row, slots[i], hash);
       if ((slot & kHashBits) != hash) continue;
       const Key& other = stored[IdOf(slot)];
       if (other.high != key.high) continue;
       if (key.is_long() ? std::memcmp(other.long_data(), keys.texts()[row], key.long_size()) == 0
                         : other.low == key.low) [[likely]] {
-        ids[row] = IdOf(slot);
-        break;
+        return IdOf(slot);
       }
     }
-  }
-}
-
-template <typename Missing>
-void KeyTable::Probe(const Keys& keys, uint32_t* ids, Missing missing) const {
-  if (slots_.size() > kCachedSlots) {
-    Probe<true>(keys, ids, missing);
-  } else {
-    Probe<false>(keys, ids, missing);
+  };
+  std::array<uint32_t, 256> unsure;
+  for (size_t first = 0; first < keys.size(); first += unsure.size()) {
+    const size_t end = std::min(first + unsure.size(), keys.size());
+    if (keys_.empty()) {
+      for (size_t row = first; row < end; ++row) ids[row] = look_up(row);
+      continue;
+    }
+    const size_t count = slots_.size() > kCachedSlots ? Guess<true>(keys, first, end, ids, unsure.data())
+                                                      : Guess<false>(keys, first, end, ids, unsure.data());
+    for (const uint32_t row : std::span(unsure).first(count)) ids[row] = look_up(row);
   }
 }
 

@@ -47,8 +47,9 @@ class KeyTable {
 
   void InsertHashed(const Chunk& fields, Keys& keys, uint32_t* ids);
   void InsertMissed(const Chunk& fields, Keys& scratch, uint32_t* ids);
-  template <bool kPrefetch, typename Missing>
-  void Probe(const Keys& keys, uint32_t* ids, Missing missing) const;
+  // Writes a likely id for the rows `first` to `end`, lists those for which it may be wrong, and returns their number.
+  template <bool kPrefetch>
+  size_t Guess(const Keys& keys, size_t first, size_t end, uint32_t* ids, uint32_t* unsure) const;
   template <typename Missing>
   void Probe(const Keys& keys, uint32_t* ids, Missing missing) const;
 

@@ -1,7 +1,5 @@
 #include "trident/internal/memory.h"
 
-#include <sys/mman.h>
-
 #include <bit>
 #include <cstdlib>
 #include <cstring>
@@ -9,48 +7,27 @@
 
 #include "trident/column.h"
 #include "trident/data/content.h"
+#include "trident/data/pages.h"
 #include "trident/error.h"
 
 namespace trident {
 namespace {
 
-// From this size on, memory is mapped in huge pages: one fault and one TLB entry for 2 MiB, growth without a copy, and
-// all of it back with the system when the run ends.
-constexpr size_t kHugePage = size_t{2} << 20;
-
-size_t WholePages(size_t bytes) { return (bytes + kHugePage - 1) & ~(kHugePage - 1); }
-
-char* MapAligned(size_t bytes) {
-  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  const size_t lead = WholePages(std::bit_cast<size_t>(mapped)) - std::bit_cast<size_t>(mapped);
-  char* start = static_cast<char*>(mapped) + lead;
-  if (lead != 0) munmap(mapped, lead);
-  munmap(start + bytes, kHugePage - lead);
-  madvise(start, bytes, MADV_HUGEPAGE);
-  return start;
-}
-
 void Free(void* memory, size_t bytes) {
   if (bytes < kHugePage) {
     std::free(memory);
   } else {
-    munmap(memory, WholePages(bytes));
+    FreePages(memory, bytes);
   }
 }
 
 void* Grow(void* memory, size_t old_bytes, size_t new_bytes) {
   if (new_bytes < kHugePage) return std::realloc(memory, new_bytes);
-  const size_t pages = WholePages(new_bytes);
-  if (old_bytes >= kHugePage && WholePages(old_bytes) == pages) return memory;
-  char* grown = MapAligned(pages);
-  if (grown == nullptr || memory == nullptr) return grown;
-  if (old_bytes < kHugePage) {
+  if (old_bytes >= kHugePage) return GrowPages(memory, old_bytes, new_bytes);
+  void* grown = GrowPages(nullptr, 0, new_bytes);
+  if (grown != nullptr && memory != nullptr) {
     std::memcpy(grown, memory, old_bytes);
     std::free(memory);
-  } else if (mremap(memory, WholePages(old_bytes), pages, MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
-    munmap(grown, pages);
-    return nullptr;
   }
   return grown;
 }

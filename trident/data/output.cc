@@ -1,5 +1,6 @@
 #include "trident/internal/output.h"
 
+#include <array>
 #include <cstring>
 
 #include "trident/error.h"
@@ -10,6 +11,14 @@ namespace {
 template <typename T>
 void GatherValues(const T* from, std::span<const uint32_t> rows, T* to) {
   for (const uint32_t row : rows) *to++ = from[row];
+}
+
+template <typename T>
+void GatherOr(const T& absent, const T* from, std::span<const uint32_t> rows, T* to) {
+  for (const uint32_t row : rows) {
+    const auto missing = static_cast<size_t>(row == kNoRow);
+    *to++ = std::array{from, &absent}[missing][row & (missing - 1)];
+  }
 }
 
 }  // namespace
@@ -50,10 +59,22 @@ void ColumnBuilder::Gather(const Column& column, std::span<const uint32_t> rows)
   }
 }
 
+// Hits and misses come at random, so nothing here branches on them.
 void ColumnBuilder::GatherOrNull(const Column& column, std::span<const uint32_t> rows) {
-  column.Visit([&](auto values) {
-    for (const uint32_t row : rows) Add(row == kNoRow ? ValueView() : values[row]);
-  });
+  if (shift_ != 0) {
+    GatherOr(ValueView(), column.views(), rows, Extend<ValueView>(rows.size()));
+    return;
+  }
+  if (column.nulls != nullptr || std::ranges::find(rows, kNoRow) != rows.end()) {
+    nulls_.resize(size(), false);
+    bool* const nulls = nulls_.Extend(rows.size());
+    if (column.nulls != nullptr) {
+      GatherOr(true, column.nulls, rows, nulls);
+    } else {
+      std::ranges::transform(rows, nulls, [](uint32_t row) { return row == kNoRow; });
+    }
+  }
+  GatherOr(Word{}, static_cast<const Word*>(column.data), rows, Extend<Word>(rows.size()));
 }
 
 void ColumnBuilder::Keep(size_t first, Arena& arena) {

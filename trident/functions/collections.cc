@@ -21,7 +21,15 @@ struct CollectFold : ValueFold<CollectFold, Combining::kInOrder> {
   };
 
   static State Create(Budget& /*budget*/) { return {}; }
-  static void Take(State& state, ValueView value, Arena& arena) {
+  void Add(const Chunk& in, auto state_of, Arena& arena) const {
+    const auto fetching_ahead = [&](size_t row) -> State& {
+      const State& ahead = state_of(std::min(row + 16, in.rows - 1));
+      __builtin_prefetch(ahead.room.data() + ahead.size);
+      return state_of(row);
+    };
+    ValueFold::Add(in, fetching_ahead, arena);
+  }
+  [[gnu::always_inline]] static void Take(State& state, ValueView value, Arena& arena) {
     if (state.size == state.room.size()) {
       const std::span<ValueView> room = arena.AllocateItems(std::max<size_t>(2 * state.size, 2));
       std::ranges::copy(state.room, room.begin());

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "trident/builtins.h"
 #include "trident/functions/select.h"
@@ -122,7 +121,7 @@ Predicate NotNull() {
     Buffer<uint32_t>& kept = out.origins();
     if (in[0].is_numbers() && in[0].nulls == nullptr) {
       kept.resize(in.rows);
-      std::iota(kept.begin(), kept.end(), 0);
+      SelectAll(in.rows, kept.data());
     } else {
       in[0].Visit([&](auto values) { Select(in.rows, out, [values](size_t row) { return !values[row].is_null(); }); });
     }

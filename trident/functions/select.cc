@@ -41,22 +41,38 @@ size_t SelectDoubles(const double* values, size_t rows, double bar, uint8_t acce
   return SelectAny(values, rows, bar, accepted, kept);
 }
 
+template <typename T>
+HWY_INLINE void CountUpAny(T first, size_t count, T* numbers) {
+  const hn::CappedTag<T, 64 / sizeof(T)> tag;
+  auto next = hn::Iota(tag, first);
+  for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    hn::StoreU(next, tag, numbers + i);
+    next = hn::Add(next, hn::Set(tag, hn::Lanes(tag)));
+  }
+}
+
+void CountUpRows(size_t count, uint32_t* numbers) { CountUpAny(0U, count, numbers); }
+void CountUpInts(int64_t first, size_t count, int64_t* numbers) { CountUpAny(first, count, numbers); }
+
 }  // namespace trident::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "trident/data/dispatch.h"
+
 namespace trident {
 
-HWY_EXPORT(SelectInts);
-HWY_EXPORT(SelectDoubles);
-
 size_t SelectNumbers(const int64_t* values, size_t rows, int64_t bar, uint8_t accepted, uint32_t* kept) {
-  return HWY_DYNAMIC_DISPATCH(SelectInts)(values, rows, bar, accepted, kept);
+  return TRIDENT_DISPATCH(SelectInts)(values, rows, bar, accepted, kept);
 }
 
 size_t SelectNumbers(const double* values, size_t rows, double bar, uint8_t accepted, uint32_t* kept) {
-  return HWY_DYNAMIC_DISPATCH(SelectDoubles)(values, rows, bar, accepted, kept);
+  return TRIDENT_DISPATCH(SelectDoubles)(values, rows, bar, accepted, kept);
 }
+
+void SelectAll(size_t rows, uint32_t* kept) { TRIDENT_DISPATCH(CountUpRows)(rows, kept); }
+
+void CountUp(int64_t first, size_t count, int64_t* numbers) { TRIDENT_DISPATCH(CountUpInts)(first, count, numbers); }
 
 }  // namespace trident
 #endif

@@ -15,4 +15,8 @@ inline constexpr uint8_t kGreater = 4;
 size_t SelectNumbers(const int64_t* values, size_t rows, int64_t bar, uint8_t accepted, uint32_t* kept);
 size_t SelectNumbers(const double* values, size_t rows, double bar, uint8_t accepted, uint32_t* kept);
 
+// As std::iota, from 0 or from `first`. They may write 64 bytes more.
+void SelectAll(size_t rows, uint32_t* kept);
+void CountUp(int64_t first, size_t count, int64_t* numbers);
+
 }  // namespace trident

@@ -73,6 +73,8 @@ size_t FindEdges(const Separators& separators, std::string_view text, uint32_t* 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "trident/data/dispatch.h"
+
 namespace trident {
 namespace {
 
@@ -84,8 +86,6 @@ bool NextIsWordCharacter(std::string_view text, size_t& at) {
 }
 
 }  // namespace
-
-HWY_EXPORT(FindEdges);
 
 uint64_t NonWordBytes(std::string_view text, size_t block, uint64_t non_ascii) {
   uint64_t found = 0;
@@ -113,7 +113,7 @@ size_t Separators::Next(std::string_view text, size_t from) const {
 }
 
 size_t Separators::FindPieces(std::string_view text, uint32_t* edges) const {
-  return HWY_DYNAMIC_DISPATCH(FindEdges)(*this, text, edges);
+  return TRIDENT_DISPATCH(FindEdges)(*this, text, edges);
 }
 
 }  // namespace trident

@@ -34,10 +34,8 @@ auto MakeStateless(Body body) {
 template <Type kOut, typename Convert>
 Function Unary(std::string name, Type takes, Convert convert, size_t cost = 1) {
   const auto body = [convert](const Chunk& in, Output& out) {
-    using Stored =
-        std::conditional_t<kOut == Type::kInt, int64_t, std::conditional_t<kOut == Type::kDouble, double, ValueView>>;
     in[0].Visit([&, rows = in.rows](auto values) {
-      Stored* results = out[0].Extend<Stored>(rows);
+      auto* results = out[0].Extend<StoredAs<kOut>>(rows);
       for (size_t row = 0; row < rows; ++row) {
         if (const ValueView value = values[row]; value.is_null()) {
           out[0].SetNull(row);

@@ -1,7 +1,6 @@
 #include "trident/lua/interpreter.h"
 
-#include <cstdlib>
-
+#include "trident/lua/libraries.h"
 #include "trident/lua/values.h"
 #include "trident/text/message.h"
 
@@ -36,21 +35,6 @@ end
 
 string.dump, math.randomseed = nil, nil
 getmetatable("").__metatable = false
-
--- Given a large count, Lua's own versions of these two would loop for ever in C, where no hook can stop them.
-local move, rep = table.move, string.rep
-function table.move(from, first, last, place, to)
-  if last + 0.0 - first < 4096 then return move(from, first, last, place, to) end
-  first, last, place, to = first + 0 | 0, last + 0 | 0, place + 0 | 0, to or from
-  local shift, step = place - first, 1
-  if shift > 0 and to == from then first, last, step = last, first, -1 end
-  for i = first, last, step do to[i + shift] = from[i] end
-  return to
-end
-function string.rep(text, count, separator)
-  if text == "" and (separator or "") == "" then return "" end
-  return rep(text, count, separator)
-end
 
 local globals = {}
 local library = {
@@ -100,6 +84,9 @@ void Interpreter::Load(lua_State* state, const Source& source) {
                                   luaL_Reg{LUA_UTF8LIBNAME, luaopen_utf8}}) {
     luaL_requiref(state, library.name, library.func, 1);
   }
+  ReplaceStringFunctions(state);
+  ReplaceTableFunctions(state);
+  LimitVariadicFunctions(state);
   lua_settop(state, 0);
   if (luaL_loadbufferx(state, kSandbox.data(), kSandbox.size(), "=sandbox", "t") != LUA_OK) lua_error(state);
   PushPatternLibrary(state);
@@ -146,9 +133,8 @@ void* Interpreter::Allocate(void* self, void* memory, size_t old_bytes, size_t n
   Interpreter& interpreter = *static_cast<Interpreter*>(self);
   if (memory == nullptr) old_bytes = 0;
   if (new_bytes == 0) {
-    const std::lock_guard lock(interpreter.freeing_);
     interpreter.bytes_ -= old_bytes;
-    std::free(memory);
+    interpreter.heap_.Free(memory, old_bytes);
     return nullptr;
   }
   const size_t bytes = interpreter.bytes_ - old_bytes + new_bytes;
@@ -159,7 +145,7 @@ void* Interpreter::Allocate(void* self, void* memory, size_t old_bytes, size_t n
     interpreter.charged_ += more;
     interpreter.allowed_ += more;
   }
-  void* grown = std::realloc(memory, new_bytes);
+  void* grown = interpreter.heap_.Resize(memory, new_bytes);
   if (grown != nullptr) interpreter.bytes_ = bytes;
   return grown;
 }
@@ -183,7 +169,8 @@ bool Interpreter::Leave() {
 // `pcall`, and every call, as from a loop in C.
 void Interpreter::OnStop() {
   interrupted_ = true;
-  const std::lock_guard lock(freeing_);
+  // Setting the hook walks the call frames, which the collector may be freeing.
+  const auto held = heap_.Hold();
   lua_sethook(
       state_, [](lua_State* state, lua_Debug* /*where*/) { luaL_error(state, "stopped"); },
       LUA_MASKCOUNT | LUA_MASKCALL, 1);

@@ -12,6 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "trident/execution/run.h"
+#include "trident/lua/heap.h"
 
 namespace re2 {
 class RE2;
@@ -52,6 +53,13 @@ class Interpreter final : public StopListener {
     if (set_globals_) ForgetGlobals(state);
   }
 
+  // For loops in C, where no hook runs: raises a Lua error if the script has been stopped.
+  void CheckStop() const {
+    if (interrupted_.load(std::memory_order_relaxed)) [[unlikely]] {
+      luaL_error(state_, "stopped");
+    }
+  }
+
   // Runs a C function's body. An exception from it ends the script, and no `pcall` can hold that up.
   static int Guard(lua_State* state, absl::FunctionRef<int()> body);
 
@@ -74,8 +82,7 @@ class Interpreter final : public StopListener {
   bool failed_ = false;
   std::exception_ptr cause_;
   std::atomic<bool> interrupted_ = false;
-  // Setting the hook from another thread walks the call frames, which the collector must not free meanwhile.
-  std::mutex freeing_;
+  Heap heap_;
 };
 
 // A step's idle interpreters. There are as many as threads have run it at once, however many calls wait.
@@ -102,8 +109,5 @@ class Script {
   std::mutex mutex_;  // Guards `idle_`.
   std::vector<std::unique_ptr<Interpreter>> idle_;
 };
-
-// Pushes the table `re`.
-void PushPatternLibrary(lua_State* state);
 
 }  // namespace trident::lua

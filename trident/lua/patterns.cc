@@ -1,20 +1,15 @@
-// The table `re`: RE2 for scripts. Lua's own patterns backtrack, and no deadline can stop them while they do.
+// The table `re`: RE2 for scripts.
 #include <array>
 
 #include "trident/error.h"
 #include "trident/functions/pattern.h"
 #include "trident/lua/interpreter.h"
+#include "trident/lua/libraries.h"
 
 namespace trident::lua {
 namespace {
 
 constexpr size_t kMostCachedPatterns = 32;
-
-std::string_view TextAt(lua_State* state, int index) {
-  size_t size = 0;
-  const char* text = luaL_checklstring(state, index, &size);
-  return {text, size};
-}
 
 // One text and one pattern, from two places on the stack.
 class Search {
@@ -32,6 +27,7 @@ class Search {
   }
 
   bool From(size_t place) {
+    Interpreter::Of(state_).CheckStop();
     return place <= text_.size() && pattern_->Match(text_, place, text_.size(), RE2::UNANCHORED, groups_.data(),
                                                     static_cast<int>(groups_.size()));
   }
@@ -86,11 +82,6 @@ class Search {
   std::shared_ptr<const RE2> pattern_;
   std::vector<re2::StringPiece> groups_;
 };
-
-int PushNil(lua_State* state) {
-  lua_pushnil(state);
-  return 1;
-}
 
 int Match(lua_State* state) {
   Search search(state, 1, 2);

@@ -1,6 +1,7 @@
 #include "trident/lua/values.h"
 
 #include "trident/data/content.h"
+#include "trident/lua/interpreter.h"
 #include "trident/text/message.h"
 
 namespace trident::lua {
@@ -34,6 +35,7 @@ ValueView ReadMap(lua_State* state, int table, size_t size, Arena& arena, int de
 
 ValueView ReadTable(lua_State* state, int index, Arena& arena, int depth) {
   if (depth > kMaxNesting) throw Error(Cat("a table holds itself, or nests deeper than the limit of ", kMaxNesting));
+  Interpreter::Of(state).CheckStop();
   luaL_checkstack(state, 4, nullptr);
   // A read-only table, such as `with`, stands for the one that holds its entries.
   if (luaL_getmetafield(state, index, "frozen") == LUA_TNIL) lua_pushvalue(state, index);

@@ -24,16 +24,19 @@ class Aggregate final : public Sink, public Source {
       part.first_morsels.resize(part.groups.size(), lane.morsel());
     } else if (lane.has_turn()) {
       PartOf(0).groups.Add(in);
-    } else if (combining_ == Combining::kInOrder) {
-      PartOf(lane.index()).groups.Add(in);
+    } else if (Part& part = PartOf(lane.index()); combining_ == Combining::kInOrder && part.folds) {
+      part.groups.Add(in);
+      part.folded += in.rows;
     } else {
-      PartOf(lane.index()).waiting.Append(in);
+      part.waiting.Append(in);
     }
   }
 
   void EndMorsel(Lane& lane) override {
     Part& part = PartOf(lane.index());
     Groups& all = PartOf(0).groups;
+    // Absorbing a group costs more than adding a row. Code that may run long is worth spreading all the same.
+    if (2 * part.groups.size() > std::exchange(part.folded, 0) && !run_.program().traits.blocks) part.folds = false;
     all.Absorb(part.groups);
     part.groups.Clear();
     ForEachSlice(run_, part.waiting.view(), [&](const Chunk& rows, size_t /*first*/) { all.Add(rows); });
@@ -85,6 +88,8 @@ class Aggregate final : public Sink, public Source {
 
     Groups groups;
     Buffer<uint32_t> first_morsels;  // For each group; kNoRow once it is merged into another lane's.
+    bool folds = true;               // Whether to fold a morsel before its turn.
+    size_t folded = 0;
     Rows waiting;
     GroupReader reader;
     Buffer<uint32_t> ids;

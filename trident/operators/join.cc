@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cstring>
 #include <numeric>
 
 #include "trident/data/key_table.h"
@@ -41,7 +43,7 @@ class JoinTable final : public Sink, public Source {
       if (first == 8 * run_.options().chunk_rows && table_.size() == first + keys.rows) table_.Reserve(rows_.rows);
     });
     table_.Seal();
-    if (marks_) matched_.resize(table_.size(), false);
+    if (marks_) matched_.resize(table_.size() + 1, false);
     if (!unique()) ListByKey();
     return {};
   }
@@ -50,14 +52,20 @@ class JoinTable final : public Sink, public Source {
   Chunk payload() const { return rows_.Fields(arity_); }
   // If so, a key's number is its row's.
   bool unique() const { return table_.size() == rows_.rows; }
-  std::span<const uint32_t> RowsOf(uint32_t id) const { return {&by_key_[starts_[id]], starts_[id + 1] - starts_[id]}; }
+  // Each key's rows, or none for kNoRow. A loop of its own lets the cache misses overlap.
+  void FindRows(std::span<const uint32_t> ids, std::span<const uint32_t>* rows) const {
+    for (const uint32_t found : ids) {
+      const size_t id = std::min<size_t>(found, table_.size());
+      *rows = {&by_key_[starts_[id]], starts_[id + 1] - starts_[id]};
+      __builtin_prefetch(rows++->data());
+    }
+  }
 
   void Mark(std::span<const uint32_t> ids) {
     if (!marks_) return;
     for (const uint32_t id : ids) {
-      if (id == kNoRow) continue;
       // Writing only once keeps the lanes from taking the cache line from each other.
-      const std::atomic_ref mark(matched_[id]);
+      const std::atomic_ref mark(matched_[std::min<size_t>(id, table_.size())]);
       if (!mark.load(std::memory_order_relaxed)) mark.store(true, std::memory_order_relaxed);
     }
   }
@@ -82,13 +90,19 @@ class JoinTable final : public Sink, public Source {
   }
 
  private:
-  // A counting sort, filled from the back so that each key's rows keep their order.
+  // A counting sort, filled from the back so that each key's rows keep their order. One more key has no rows.
   void ListByKey() {
-    starts_.resize(table_.size() + 1, 0);
+    starts_.resize(table_.size() + 2, 0);
     for (const uint32_t id : ids_) ++starts_[id];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     by_key_.resize(rows_.rows);
-    for (size_t row = rows_.rows; row-- > 0;) by_key_[--starts_[ids_[row]]] = row;
+    for (size_t row = rows_.rows; row-- > 0;) {
+      if (row >= 64) {
+        __builtin_prefetch(&starts_[ids_[row - 64]]);
+        __builtin_prefetch(&by_key_[starts_[ids_[row - 32]] - 1]);
+      }
+      by_key_[--starts_[ids_[row]]] = row;
+    }
   }
 
   Run& run_;
@@ -102,7 +116,7 @@ class JoinTable final : public Sink, public Source {
   Buffer<uint32_t> ids_;  // Each row's key.
   Buffer<uint32_t> starts_;
   Buffer<uint32_t> by_key_;
-  Buffer<bool> matched_;
+  Buffer<bool> matched_;  // For each key, and last for kNoRow.
   PerLane<Picked> lanes_;
 };
 
@@ -113,6 +127,7 @@ class Probe final : public Kernel {
         keeps_unmatched_(keeps_unmatched),
         keys_(run.budget(), run.options().collide_hashes),
         ids_(run.budget()),
+        rows_(run.budget()),
         matches_(run.budget()) {}
 
   Progress Process(const Chunk& in, Output& out) override {
@@ -120,6 +135,10 @@ class Probe final : public Kernel {
       ids_.resize(in.rows);
       other_.table().Find(in, keys_, ids_.data());
       other_.Mark(ids_);
+      if (!other_.unique()) {
+        rows_.resize(in.rows);
+        other_.FindRows(ids_, rows_.data());
+      }
     }
     matches_.clear();
     if (other_.unique()) {
@@ -156,19 +175,26 @@ class Probe final : public Kernel {
   }
 
   void MatchMany(Output& out) {
+    // A key's first rows are copied as one block whatever their number, which would be a mispredicted branch.
+    constexpr size_t kBlock = 8;
+    static constexpr std::array<uint32_t, kBlock> kUnmatched = {kNoRow};
+    matches_.reserve(kBlock);
+    out.origins().reserve(kBlock);
     for (; row_ < ids_.size() && out.room() != 0; ++row_) {
       const std::span<const uint32_t> all =
-          ids_[row_] != kNoRow ? other_.RowsOf(ids_[row_]) : std::span(&kNoRow, keeps_unmatched_ ? 1 : 0);
-      const size_t count = std::min(all.size() - done_in_row_, out.room());
+          keeps_unmatched_ && rows_[row_].empty() ? std::span(kUnmatched).first(1) : rows_[row_];
+      const std::span<const uint32_t> rest = all.subspan(done_in_row_);
+      const size_t count = std::min(rest.size(), out.room());
       uint32_t* const match = matches_.Extend(count);
       uint32_t* const origin = out.origins().Extend(count);
-      for (size_t i = 0; i < count; ++i) {
-        match[i] = all[done_in_row_ + i];
-        origin[i] = row_;
-      }
-      done_in_row_ += count;
-      if (done_in_row_ < all.size()) return;
-      done_in_row_ = 0;
+      size_t copied = 0;
+      do {
+        std::memcpy(match + copied, rest.data() + copied, kBlock * sizeof *match);
+        std::fill_n(origin + copied, kBlock, row_);
+        copied += kBlock;
+      } while (copied < count);
+      done_in_row_ = count < rest.size() ? done_in_row_ + count : 0;
+      if (done_in_row_ != 0) return;
     }
   }
 
@@ -176,6 +202,7 @@ class Probe final : public Kernel {
   const bool keeps_unmatched_;
   Keys keys_;
   Buffer<uint32_t> ids_;
+  Buffer<std::span<const uint32_t>> rows_;
   Buffer<uint32_t> matches_;
   size_t row_ = 0;
   size_t done_in_row_ = 0;

@@ -1,12 +1,9 @@
 #include "trident/operators/ordering.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <optional>
 
 #include "trident/execution/run.h"
 
@@ -18,7 +15,6 @@ constexpr size_t kDigitBytes = 11;
 // Texts that agree for longer than this, and runs this short, are compared whole.
 constexpr size_t kDeepestOffset = 256;
 constexpr size_t kShortRun = 8;
-constexpr size_t kVectorSortFrom = 128;
 
 uint64_t Sortable(double number) {
   if (std::isnan(number)) return ~uint64_t{0};
@@ -80,7 +76,8 @@ void FillDigits(const Column& column, bool descending, size_t offset, std::span<
 // Sorts by digits, and then each run of equal digits by whatever tells its rows apart.
 class Sorter {
  public:
-  Sorter(const Ordering& ordering, const Chunk& rows, Run& run) : ordering_(ordering), rows_(rows), run_(run) {}
+  Sorter(const Ordering& ordering, const Chunk& rows, Run& run)
+      : ordering_(ordering), rows_(rows), run_(run), scratch_(run.budget()) {}
 
   void ByComparing(std::span<SortEntry> entries, size_t field) {
     const auto before = [&](const SortEntry& a, const SortEntry& b) {
@@ -98,12 +95,7 @@ class Sorter {
 
   void ByDigits(std::span<SortEntry> entries, size_t field, size_t offset) {
     run_.CheckStop();
-    if (entries.size() < kVectorSortFrom) {
-      std::ranges::sort(entries, [](auto a, auto b) { return a.hi != b.hi ? a.hi < b.hi : a.lo < b.lo; });
-    } else {
-      if (!vector_sort_) vector_sort_.emplace();
-      (*vector_sort_)(entries.data(), entries.size(), hwy::SortAscending());
-    }
+    RadixSort(entries, scratch_);
     if (field + 1 == ordering_.descending.size() && rows_[field].is_numbers()) return;
     for (size_t first = 0, end = 1; first < entries.size(); first = end++) {
       while (end < entries.size() && DigitOf(entries[end]) == DigitOf(entries[first])) ++end;
@@ -114,15 +106,14 @@ class Sorter {
  private:
   template <typename Before>
   void MergeSort(std::span<SortEntry> entries, Before before) {
-    Buffer<SortEntry> merged(run_.budget());
-    merged.resize(entries.size());
+    scratch_.resize(entries.size());
     for (size_t width = 1; width < entries.size(); width *= 2) {
       for (size_t first = 0; first < entries.size(); first += 2 * width) {
         const auto middle = entries.begin() + std::min(first + width, entries.size());
         const auto end = entries.begin() + std::min(first + 2 * width, entries.size());
-        std::merge(entries.begin() + first, middle, middle, end, &merged[first], before);
+        std::merge(entries.begin() + first, middle, middle, end, &scratch_[first], before);
       }
-      std::ranges::copy(merged, entries.begin());
+      std::ranges::copy(scratch_, entries.begin());
     }
   }
 
@@ -151,7 +142,7 @@ class Sorter {
   const Ordering& ordering_;
   const Chunk& rows_;
   Run& run_;
-  std::optional<hwy::Sorter> vector_sort_;
+  Buffer<SortEntry> scratch_;
 };
 
 }  // namespace

@@ -1,11 +1,10 @@
 // How rows compare, and the sorting of their numbers.
 #pragma once
 
-#include <hwy/base.h>
-
 #include <span>
 #include <vector>
 
+#include "trident/data/radix_sort.h"
 #include "trident/function.h"
 
 namespace trident {
@@ -24,15 +23,10 @@ struct Ordering {
   size_t compared = 0;
 };
 
-// The upper 96 bits are a digit: part of a row's key, in a form that sorts as the key does. The rest is its number.
-using SortEntry = hwy::uint128_t;
-
-inline uint32_t RowOf(const SortEntry& entry) { return static_cast<uint32_t>(entry.lo); }
-
 // The first digits of rows `first` to `first + entries.size()`, with their numbers.
 void FillEntries(const Ordering& ordering, const Chunk& rows, size_t first, std::span<SortEntry> entries);
 
-// Sorts entries from FillEntries. Rows that tie keep the order of their numbers.
+// Sorts entries from FillEntries, which are in the order of their numbers. Rows that tie keep that order.
 void SortEntries(const Ordering& ordering, const Chunk& rows, std::span<SortEntry> entries, Run& run);
 
 }  // namespace trident

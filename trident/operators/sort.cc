@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "trident/functions/select.h"
 #include "trident/operators/collect.h"
@@ -228,8 +227,7 @@ class Arrival final : public Kernel {
   Progress Process(const Chunk& in, Output& out) override {
     if (std::exchange(batch_, lane_.run().batch()) != batch_) next_ = 0;
     next_ = std::max(next_, int64_t{lane_.morsel()} << 36);
-    int64_t* numbers = out[0].Extend<int64_t>(in.rows);
-    std::iota(numbers, numbers + in.rows, next_);
+    CountUp(next_, in.rows, out[0].Extend<int64_t>(in.rows));
     next_ += static_cast<int64_t>(in.rows);
     return Progress::kDone;
   }

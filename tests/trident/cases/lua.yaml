@@ -38,6 +38,12 @@ functions:
     # "" gives [["/wA="]]
   move: [{map: {lua: "return table.move({1, 2, 3}, 1, 3, 2), table.move({1, 2, 3}, 2, 3, 1), table.move({1}, 1, 1, 2, {7})", out: [a, b, c]}}]
     # "" gives [[[1,1,2,3],[2,3,3],[7,1]]]
+  rep-error: [{filter: {lua: "\nlocal text = string.rep('a')"}}]
+    # "" fails with lua:2: bad argument #2 to 'rep'
+  move-error: [{filter: {lua: "\ntable.move({}, 1, 2)"}}]
+    # "" fails with lua:2: bad argument #4 to 'move'
+  many-long-arguments: [{filter: {lua: "local t, s = {}, ('a'):rep(1e6) for i = 1, 1e5 do t[i] = s end math.max(table.unpack(t))"}}]
+    # "" fails with lua:1: the arguments are over the limit of 2 GiB
   long-move:
     - map:
         in: args

@@ -34,9 +34,7 @@ struct CombinerFold {
   State Create(Budget& /*budget*/) const { return {}; }
   void Absorb(State& state, T value) const { state = state ? T((*merge)(std::move(*state), std::move(value))) : value; }
   void Add(const Chunk& in, auto state_of, Arena& /*arena*/) const {
-    for (size_t row = 0; row < in.rows; ++row) {
-      Inputs::Apply(in, row, [&](auto... values) { Absorb(state_of(row), (*init)(std::move(values)...)); });
-    }
+    ForEachRow<Inputs>(in, [&](size_t row, auto... values) { Absorb(state_of(row), (*init)(std::move(values)...)); });
   }
   void Combine(State& state, State& later, Arena& /*arena*/) const {
     if (later) Absorb(state, std::move(*later));
@@ -64,10 +62,10 @@ struct ReducerFold {
 
   State Create(Budget& /*budget*/) const { return initial; }
   void Add(const Chunk& in, auto state_of, Arena& /*arena*/) const {
-    for (size_t row = 0; row < in.rows; ++row) {
+    ForEachRow<Inputs>(in, [&](size_t row, auto... values) {
       State& state = state_of(row);
-      Inputs::Apply(in, row, [&](auto... values) { state = (*reduce)(std::move(state), std::move(values)...); });
-    }
+      state = (*reduce)(std::move(state), std::move(values)...);
+    });
   }
   void Finish(State& state, Output& out, size_t /*origin*/) const { Results<T>::Write(state, out, {out.arena()}); }
   void Load(State& state, ValueView saved, Arena& /*arena*/) const
@@ -90,9 +88,7 @@ struct GeneralFold {
 
   State Create(Budget& /*budget*/) const { return (*init)(); }
   void Add(const Chunk& in, auto state_of, Arena& /*arena*/) const {
-    for (size_t row = 0; row < in.rows; ++row) {
-      Inputs::Apply(in, row, [&](auto... values) { (*step)(state_of(row), std::move(values)...); });
-    }
+    ForEachRow<Inputs>(in, [&](size_t row, auto... values) { (*step)(state_of(row), std::move(values)...); });
   }
   void Finish(State& state, Output& out, size_t origin) const {
     Out emitter(out, origin);

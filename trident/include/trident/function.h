@@ -25,7 +25,7 @@ class Emitter {
  public:
   Emitter(Output& out, size_t origin, std::string_view source = {}) : out_(out), origin_(origin), source_(source) {}
 
-  void Emit(const Ts&... values) {
+  [[gnu::always_inline]] void Emit(const Ts&... values) {
     out_.CheckStop();
     [[maybe_unused]] size_t field = 0;
     (internal::Put<Ts>(out_[field++], values, {out_.arena(), source_}), ...);
@@ -80,6 +80,11 @@ class LambdaKernel final : public Kernel {
   }
 
   Progress Process(const Chunk& in, Output& out) override {
+    return Inputs::Visit(in, [&](auto apply) { return this->ProcessRows(in, out, apply); });
+  }
+
+ private:
+  Progress ProcessRows(const Chunk in, Output& out, auto apply) {
     for (size_t row = std::exchange(next_row_, 0); row < in.rows; ++row) {
       out.CheckStop();
       if constexpr (kShape == Shape::kMany) {
@@ -88,13 +93,13 @@ class LambdaKernel final : public Kernel {
           return Progress::kMore;
         }
         typename Types::Last emitter(out, row, FirstText(in, row));
-        Inputs::Apply(in, row, [&](auto... values) { function_(std::move(values)..., emitter); });
+        apply(row, [&](auto... values) { function_(std::move(values)..., emitter); });
       } else if constexpr (kShape == Shape::kFilter) {
-        Inputs::Apply(in, row, [&](auto... values) {
+        apply(row, [&](auto... values) {
           if (function_(std::move(values)...)) out.origins().push_back(row);
         });
       } else {
-        const bool called = Inputs::Apply(in, row, [&](auto... values) {
+        const bool called = apply(row, [&](auto... values) {
           Results<typename Types::Result>::Write(function_(std::move(values)...), out,
                                                  {out.arena(), FirstText(in, row)});
         });
@@ -104,7 +109,6 @@ class LambdaKernel final : public Kernel {
     return Progress::kDone;
   }
 
- private:
   const F& function_;
   size_t next_row_ = 0;
 };

@@ -77,11 +77,12 @@ template <typename T>
   requires std::same_as<T, std::string_view> || std::same_as<T, std::string> || std::same_as<T, const char*>
 struct Convert<T> : Converts<Type::kString> {
   static T From(ValueView value) { return T(TextOf(value)); }
-  static ValueView To(std::string_view text, Keeper keeper) {
+  [[gnu::always_inline]] static ValueView To(std::string_view text, Keeper keeper) {
     const std::less_equal<> not_after;
     const bool inside = !keeper.source.empty() && not_after(keeper.source.data(), text.data()) &&
                         not_after(text.data() + text.size(), keeper.source.data() + keeper.source.size());
-    return inside ? text : keeper.arena.CopyText(text);
+    if (inside) return text;
+    return keeper.arena.CopyText(text);
   }
 };
 
@@ -121,6 +122,10 @@ struct Convert<std::vector<T>> : Converts<Type::kList> {
   }
 };
 
+// What a column of T's type is an array of.
+template <typename T>
+using Stored = StoredAs<Convert<T>::kType>;
+
 // The parameters that a function takes from a row.
 template <typename... Ts>
 struct Parameters {
@@ -137,14 +142,31 @@ struct Parameters {
     return fields;
   }
 
-  // Calls `use` with them, unless one that cannot be null is. Returns whether it did.
-  template <typename Use>
-  [[gnu::always_inline]] static bool Apply(const Chunk& in, size_t row, Use use) {
+  // Calls `loop(apply)`. `apply(row, use)` calls `use` with a row's parameters, unless one that cannot be null is, and
+  // returns whether it did. Plain arrays of the parameters' own types get a loop of their own.
+  template <typename Loop>
+  static auto Visit(const Chunk& in, Loop loop) {
     return [&]<size_t... kFields>(std::index_sequence<kFields...>) {
-      if (((!Convert<Ts>::kNullable && in[kFields][row].is_null()) || ...)) return false;
-      use(Convert<Ts>::From(in[kFields][row])...);
-      return true;
+      if ((IsArrayOf<Stored<Ts>>(in[kFields]) && ...)) {
+        return loop(Applier(static_cast<const Stored<Ts>*>(in[kFields].data)...));
+      }
+      return loop(Applier(in[kFields]...));
     }(std::index_sequence_for<Ts...>());
+  }
+
+ private:
+  template <typename T>
+  static bool IsArrayOf(const Column& column) {
+    return std::same_as<T, ValueView> ? !column.is_numbers()
+                                      : column.type == Convert<T>::kType && column.nulls == nullptr;
+  }
+
+  static auto Applier(auto... columns) {
+    return [columns...]([[maybe_unused]] size_t row, auto use) __attribute__((always_inline)) {
+      if (((!Convert<Ts>::kNullable && ValueView(columns[row]).is_null()) || ...)) return false;
+      use(Convert<Ts>::From(columns[row])...);
+      return true;
+    };
   }
 };
 
@@ -153,23 +175,43 @@ struct Parameters<Tuple> {
   static void Check(const Binding& /*binding*/) {}
   static std::vector<size_t> NotNullable() { return {}; }
 
-  template <typename Use>
-  static bool Apply(const Chunk& in, size_t row, Use use) {
-    use(Tuple(in.columns, row));
-    return true;
+  template <typename Loop>
+  static auto Visit(const Chunk& in, Loop loop) {
+    return loop([columns = in.columns](size_t row, auto use) {
+      use(Tuple(columns, row));
+      return true;
+    });
   }
 };
 
+// Calls `use(row, parameters...)` for each row that gives them.
+template <typename Inputs, typename Use>
+void ForEachRow(const Chunk& in, Use use) {
+  Inputs::Visit(in, [&, rows = in.rows](auto apply) {
+    for (size_t row = 0; row < rows; ++row) apply(row, [&](auto... values) { use(row, std::move(values)...); });
+  });
+}
+
+// `column` has T's type.
 template <typename T>
-void Put(ColumnBuilder& column, const auto& value, Keeper keeper) {
-  column.Add(Convert<T>::To(value, keeper));
+[[gnu::always_inline]] inline void Put(ColumnBuilder& column, const auto& value, Keeper keeper) {
+  const ValueView converted = Convert<T>::To(value, keeper);
+  if constexpr (std::same_as<Stored<T>, ValueView>) {
+    *column.Extend<ValueView>(1) = converted;
+  } else if constexpr (Convert<T>::kNullable) {
+    column.Add(converted);
+  } else {
+    *column.Extend<Stored<T>>(1) = Convert<Stored<T>>::From(converted);
+  }
 }
 
 // The fields of what a function returns: one, or those of a std::tuple or std::pair.
 template <typename T>
 struct Results {
   static std::vector<Type> Types() { return {Convert<T>::kType}; }
-  static void Write(const T& value, Output& out, Keeper keeper) { Put<T>(out[0], value, keeper); }
+  [[gnu::always_inline]] static void Write(const T& value, Output& out, Keeper keeper) {
+    Put<T>(out[0], value, keeper);
+  }
 };
 
 template <template <typename...> typename Several, typename... Ts>

@@ -15,6 +15,11 @@ namespace trident {
 // Stands for no row in a list of row numbers.
 inline constexpr uint32_t kNoRow = std::numeric_limits<uint32_t>::max();
 
+// What a column of a type is an array of.
+template <Type kType>
+using StoredAs =
+    std::conditional_t<kType == Type::kInt, int64_t, std::conditional_t<kType == Type::kDouble, double, ValueView>>;
+
 // A column that grows. It holds the views that it is given, not their content.
 class ColumnBuilder {
  public:
