@@ -36,6 +36,7 @@ install_packages() {
 }
 
 # Puts an environment with the packages of scripts/requirements.txt first on PATH, making it on first use.
+# Checkouts share that environment, so the package drpc comes from this one's source, with its protos compiled afresh.
 use_python() {
   local requirements=$root/scripts/requirements.txt venv
   venv=$DRPC_CACHE/venv-$({ /usr/bin/python3 --version && cat "$requirements"; } | sha256sum | cut -c1-16)
@@ -48,7 +49,8 @@ use_python() {
       touch "$venv/complete"
     fi
   ) 9>"$venv.lock"
-  export PATH=$venv/bin:$PATH
+  export PATH=$venv/bin:$PATH PYTHONPATH=$root/client/python
+  (cd "$root/client/python" && hatchling build --hooks-only --target wheel --directory "$root/build" >&2)
 }
 
 # configure [CMAKE_OPTION...]: options that are not named keep their last value.

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator
 
 from harness.bench import Bench
 from harness.results import Comparison
-from harness.workloads import doors, lambdas, large_calls, operators, small_calls, start_up, workers
+from harness.workloads import doors, lambdas, large_calls, operators, python, small_calls, start_up, workers
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "throughput": small_calls.throughput,
     "latency": small_calls.latency,
     "in-process": small_calls.in_process,
     "cpp-worker": workers.cpp_worker,
+    "python-worker": python.worker,
+    "python-clients": python.clients,
     "thrift": doors.thrift,
     "http": doors.http,
     "storm-topology": doors.storm_topology,

@@ -1,0 +1,91 @@
+"""The admin calls, each written once. They return the messages of admin.proto."""
+
+from collections.abc import Iterator, Mapping
+
+from drpc._admin.bundle import send_program, send_topology
+from drpc._admin.rpc import Awaiting, Blocking, Line, Rpc, StreamingRpc
+from drpc._endpoint import FilePath
+from drpc.v1 import admin_pb2 as pb
+
+Arguments = Mapping[str, str | int | float | bool] | None
+
+
+def _request(name: str, arguments: Arguments, if_absent: bool) -> pb.DeployRequest:
+    spelled = {
+        key: str(item).lower() if isinstance(item, bool) else str(item) for key, item in (arguments or {}).items()
+    }
+    return pb.DeployRequest(name=name, arguments=spelled, if_absent=if_absent)
+
+
+class _Calls:
+    @Rpc
+    @staticmethod
+    def deploy(
+        line: Line, path: FilePath, *, name: str = "", arguments: Arguments = None, if_absent: bool = False
+    ) -> pb.DeployResponse:
+        """Deploys a topology file, with the data files that it lists. Returns once the new version serves."""
+        return send_topology(line, _request(name, arguments, if_absent), path)
+
+    @Rpc
+    @staticmethod
+    def deploy_program(
+        line: Line,
+        name: str,
+        path: FilePath,
+        *,
+        entry: str = "",
+        workers: int = 1,
+        arguments: Arguments = None,
+        if_absent: bool = False,
+    ) -> pb.DeployResponse:
+        """Uploads a script or an executable, or a folder or an archive in which `entry` is the file to run."""
+        request = _request(name, arguments, if_absent)
+        request.program.CopyFrom(pb.ProgramSource(entry=entry, workers=workers))
+        return send_program(line, request, path)
+
+    @Rpc
+    @staticmethod
+    def list(line: Line) -> pb.ListResponse:
+        """The deployments, and the workers that have attached from elsewhere."""
+        return line.unary("List", pb.ListRequest(), pb.ListResponse)
+
+    @Rpc
+    @staticmethod
+    def status(line: Line, name: str) -> pb.Deployment:
+        return line.unary("Status", pb.DeploymentName(name=name), pb.Deployment)
+
+    @StreamingRpc
+    @staticmethod
+    def logs(line: Line, name: str, *, tail: int = 0, follow: bool = False) -> Iterator[pb.LogLine]:
+        """The last `tail` lines, or all that are kept; with `follow`, new ones too."""
+        for message in line.download("Logs", pb.LogsRequest(name=name, tail=tail, follow=follow), pb.LogLines):
+            yield from message.lines
+
+    @Rpc
+    @staticmethod
+    def activate(line: Line, name: str) -> pb.Deployment:
+        return line.unary("Activate", pb.DeploymentName(name=name), pb.Deployment)
+
+    @Rpc
+    @staticmethod
+    def deactivate(line: Line, name: str) -> pb.Deployment:
+        return line.unary("Deactivate", pb.DeploymentName(name=name), pb.Deployment)
+
+    @Rpc
+    @staticmethod
+    def rollback(line: Line, name: str, version: int = 0) -> pb.Deployment:
+        """Goes back to that version, or by default to the one before the current."""
+        return line.unary("Rollback", pb.RollbackRequest(name=name, version=version), pb.Deployment)
+
+    @Rpc
+    @staticmethod
+    def undeploy(line: Line, name: str) -> None:
+        line.unary("Undeploy", pb.DeploymentName(name=name), pb.UndeployResponse)
+
+
+class Admin(_Calls, Blocking):
+    """Deploys to one server, and manages what it runs. Needs the admin token. Safe to share between threads."""
+
+
+class AsyncAdmin(_Calls, Awaiting):
+    """Admin, for asyncio."""

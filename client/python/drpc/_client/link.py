@@ -1,0 +1,160 @@
+"""One connection to a server, with its stream of calls."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import grpc
+
+from drpc._client.call import Call
+from drpc._endpoint import Endpoint
+from drpc._rows import Rows
+from drpc.v1.drpc_pb2 import CallBatch, ReplyBatch, StreamCall, StreamReply
+
+if TYPE_CHECKING:
+    from drpc._client.router import Router
+
+# A call of this size travels alone, and a message is closed once it has reached it.
+BATCH_BYTES = 64 << 10
+# Several smaller messages let the server work on one while the next is written.
+_BATCH_CALLS = 512
+
+
+class Link:
+    """Has a thread that reads, and gRPC's that writes. The router's lock guards its state."""
+
+    def __init__(self, endpoint: Endpoint, router: "Router") -> None:
+        self.endpoint = endpoint
+        self.opened = False
+        self.max_args_bytes = 0
+        self.outstanding = 0
+        self._router = router
+        self._unsent: deque[Call] = deque()
+        self._cancel_ids: list[int] = []
+        self._alone: dict[int, grpc.Future[StreamReply]] = {}
+        self._has_work = threading.Condition(router.lock)
+        self._writer_waits = False
+        self._ended = False
+        self._channel = endpoint.connect()
+        threading.Thread(target=self._read, name=f"drpc {endpoint.address}", daemon=True).start()
+
+    def send(self, calls: list[Call]) -> None:
+        self.outstanding += len(calls)
+        for call in calls:
+            call.link = self
+            if (size := len(call.args)) > self.max_args_bytes:
+                # The server could refuse it only after receiving all of it.
+                message = f"the argument is {size} bytes, over the limit of {self.max_args_bytes} (max-args-bytes)"
+                self._router.fail([call], grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+            elif size < BATCH_BYTES:
+                self._unsent.append(call)
+            else:
+                self._send_alone(call)
+        self._wake_writer()
+
+    def cancel(self, call: Call) -> None:
+        if call.id in self._alone:
+            self._router.soon(self._alone[call.id].cancel)
+        elif call.sent:
+            self._cancel_ids.append(call.id)
+            self._wake_writer()
+
+    def travels_alone(self, call: Call) -> bool:
+        return call.id in self._alone
+
+    def abort(self) -> None:
+        """Ends every RPC. Call it without the lock."""
+        self._channel.close()
+
+    def _wake_writer(self) -> None:
+        if self._writer_waits:
+            self._writer_waits = False
+            self._has_work.notify()
+
+    def _batches(self) -> Iterator[bytes]:
+        while True:
+            batch = CallBatch()
+            with self._has_work:
+                while not (self._unsent or self._cancel_ids or self._ended):
+                    self._writer_waits = True
+                    self._has_work.wait()
+                if self._ended:
+                    return
+                self._fill(batch)
+            yield batch.SerializeToString()
+
+    def _fill(self, batch: CallBatch) -> None:
+        batch.cancel_ids.extend(self._cancel_ids)
+        self._cancel_ids.clear()
+        add, take, now, size = batch.calls.add, self._unsent.popleft, time.monotonic(), 0
+        for _ in range(min(len(self._unsent), _BATCH_CALLS)):
+            call = take()
+            if call.link is not self:
+                continue
+            entry = _describe(call, add())
+            entry.id = call.id
+            if (deadline := call.request.deadline) != math.inf:
+                entry.timeout_us = max(1, math.ceil((deadline - now) * 1e6))
+            if (size := size + len(call.args)) >= BATCH_BYTES:
+                return
+
+    def _read(self) -> None:
+        try:
+            rpc: Any = self._channel.stream_stream("/drpc.v1.Drpc/ExecuteStream", None, ReplyBatch.FromString)
+            stream = rpc(self._batches(), metadata=self.endpoint.metadata)
+            if limit := dict(stream.initial_metadata() or ()).get("drpc-max-args-bytes"):
+                self.max_args_bytes = int(limit)
+                self._router.on_opened(self)
+            for batch in stream:
+                self._router.on_replies(self, batch.replies)
+            code, details = grpc.StatusCode.OK, None
+        except grpc.RpcError as error:
+            code, details = error.code(), error.details()
+        except Exception as error:  # gRPC raises ValueError if the channel is already closed.
+            code, details = grpc.StatusCode.INTERNAL, str(error)
+        with self._has_work:
+            self._ended = True
+            self._has_work.notify()
+        self._router.on_ended(self, code, details)
+        with self._has_work:
+            self._has_work.wait_for(lambda: not self._alone)
+        self._router.on_spent(self)
+        self.abort()
+
+    # On the wire, a StreamCall with no id is an ExecuteRequest, and an ExecuteResponse is a StreamReply.
+    def _send_alone(self, call: Call) -> None:
+        rpc = self._channel.unary_unary("/drpc.v1.Drpc/Execute", StreamCall.SerializeToString, StreamReply.FromString)
+        left = call.request.deadline - time.monotonic()
+        future = rpc.future(_describe(call, StreamCall()), None if left == math.inf else left, self.endpoint.metadata)
+        self._alone[call.id] = future
+        # The callback needs the lock, and would run on this thread if the RPC had already ended.
+        self._router.soon(partial(future.add_done_callback, partial(self._on_lone_reply, call.id)))
+
+    def _on_lone_reply(self, call_id: int, future: Any) -> None:
+        if future.code() == grpc.StatusCode.OK:
+            reply = future.result()
+        else:
+            elsewhere = "drpc-send-elsewhere" in dict(future.trailing_metadata() or ())
+            reply = StreamReply(code=future.code().value[0], message=future.details(), send_elsewhere=elsewhere)
+        reply.id = call_id
+        self._router.on_replies(self, [reply])
+        with self._has_work:
+            del self._alone[call_id]
+            self._has_work.notify_all()
+
+
+def _describe(call: Call, entry: StreamCall) -> StreamCall:
+    call.sent = True
+    request = call.request
+    entry.function = request.function
+    if call.binary:
+        entry.data = call.args
+    else:
+        entry.args = call.args
+    if request.returns is Rows:
+        entry.typed_rows = True
+    return entry

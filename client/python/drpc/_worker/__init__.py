@@ -1,0 +1,1 @@
+"""Serving Python functions, by the protocol of worker.proto."""

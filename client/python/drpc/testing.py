@@ -1,0 +1,101 @@
+"""A real server for tests. Installing the package gives pytest the fixtures `drpc_server` and `drpc_servers`."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from drpc import Admin, Client, Credentials, Worker
+from drpc._worker.attachment import Attachment
+
+_PATIENCE_SECONDS = 60
+
+
+class Server:
+    """A drpc-server on free loopback ports, with its own data folder. The program is in $DRPC_BIN_DIR or on $PATH."""
+
+    def __init__(self, folder: Path, *flags: object, credentials: Credentials | None = None) -> None:
+        program = shutil.which("drpc-server", path=os.environ.get("DRPC_BIN_DIR"))
+        if not program:
+            raise FileNotFoundError("cannot find drpc-server; put it on $PATH, or name its folder in $DRPC_BIN_DIR")
+        self.data_dir = folder / "data"
+        self.log = folder / "server.log"
+        self.addresses: dict[str, str] = {}
+        """HOST:PORT for "grpc", "thrift" and "http"."""
+        self._command = [program, "--data-dir", str(self.data_dir), *map(str, flags)]
+        self._attached: list[Attachment] = []
+        self.start()
+        try:
+            self.address = self.addresses["grpc"]
+            self.credentials = credentials or Credentials(token_file=self.data_dir / "admin.token")
+            self.client = Client(self.address, credentials=self.credentials, timeout=_PATIENCE_SECONDS)
+            self.admin = Admin(self.address, credentials=self.credentials, timeout=_PATIENCE_SECONDS)
+        except BaseException:
+            self.kill()
+            raise
+
+    def attach(self, worker: Worker) -> None:
+        """Serves the worker's functions, in this process, until the test ends."""
+        self._attached.append(worker.start(self.address, credentials=self.credentials))
+
+    def environment(self) -> dict[str, str]:
+        """This process's variables, with those that lead `drpc` or a worker to this server."""
+        token = (self.data_dir / "admin.token").read_text().strip()
+        return {**os.environ, "DRPC_SERVER": self.address, "DRPC_TOKEN": token}
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def start(self) -> None:
+        """Starts it again after `kill`, with the same gRPC port and data folder."""
+        grpc_port = self.addresses.get("grpc", "0").rpartition(":")[2]
+        command = list(self._command)
+        for flag, port in (("--grpc-port", grpc_port), ("--thrift-port", "0"), ("--http-port", "0")):
+            if flag not in command:
+                command += [flag, port]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+        assert self.process.stdout
+        with self.process.stdout as output:
+            ready = output.readline().split()
+        if ready[:1] != ["ready"]:
+            self.kill()
+            raise RuntimeError(f"drpc-server did not start:\n{self.log.read_text(errors='replace')}")
+        self.addresses = dict(door.split("=") for door in ready[1:])
+
+    def restart(self) -> None:
+        self.kill()
+        self.start()
+
+    def close(self) -> None:
+        self.client.close()
+        for attachment in self._attached:
+            attachment.leave()
+        # The server goes first, so that a function that hangs cannot hold up the end of a test.
+        self.kill()
+        for attachment in self._attached:
+            attachment.wait()
+
+
+@pytest.fixture
+def drpc_servers(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Server]]:
+    """Starts a server with the given flags each time that it is called. All stop when the test ends."""
+    with ExitStack() as stack:
+
+        def start(*flags: object, credentials: Credentials | None = None) -> Server:
+            server = Server(tmp_path_factory.mktemp("drpc"), *flags, credentials=credentials)
+            stack.callback(server.close)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def drpc_server(drpc_servers: Callable[..., Server]) -> Server:
+    """A server with nothing deployed."""
+    return drpc_servers()

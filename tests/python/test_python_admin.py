@@ -1,0 +1,64 @@
+"""Deploying from Python."""
+
+import asyncio
+
+import pytest
+
+import drpc
+from drpc._admin.needs import Needs
+
+GREETING = """name: greeting
+arguments: {mark: "${env:MARK}", data: none}
+files: ["${data}"]
+functions:
+  greet:
+    - each: {in: args, fn: append, with: {text: "${mark}"}, out: result}
+    - reply: {text: result}
+"""
+
+
+def test_the_life_of_a_deployment(drpc_server, tmp_path, monkeypatch):
+    admin, client, path = drpc_server.admin, drpc_server.client, tmp_path / "app/greeting.yaml"
+    path.parent.mkdir()
+    path.write_text(GREETING)
+    (tmp_path / "table.csv").write_text("a,b\n")
+    monkeypatch.setenv("MARK", "?")
+    with pytest.raises(drpc.InvalidArgumentError, match="none: No such file"):
+        admin.deploy(path)
+    admin.deploy(path, arguments={"data": "../table.csv"})
+    assert [file.parent.name for file in drpc_server.data_dir.rglob("table.csv")] == ["(up)"]
+    admin.deploy(path, arguments={"data": "../table.csv", "mark": "!"})
+    assert client.execute("greet", "a") == "a!"
+    admin.rollback("greeting")
+    assert admin.deactivate("greeting").state == "inactive"
+    admin.activate("greeting")
+    assert client.execute("greet", "a") == "a?"
+
+    async def follow():
+        other = drpc.AsyncAdmin(drpc_server.address, credentials=drpc_server.credentials)
+        return await anext(other.logs("greeting", follow=True))
+
+    assert asyncio.run(follow()) == next(admin.logs("greeting"))
+    admin.undeploy("greeting")
+    with pytest.raises(drpc.NotFoundError):
+        admin.status("greeting")
+
+
+def test_failures(drpc_server, tmp_path):
+    (tmp_path / "bad.yaml").write_text("name: bad\nfunctions: [\n")
+    with pytest.raises(drpc.InvalidArgumentError, match=r"bad\.yaml:\d"):
+        drpc_server.admin.deploy(tmp_path / "bad.yaml")
+    with pytest.raises(drpc.InvalidArgumentError, match="#!"):
+        drpc_server.admin.deploy_program("bad", tmp_path / "bad.yaml")
+    with pytest.raises(drpc.UnauthenticatedError):
+        drpc.Admin(drpc_server.address).list()
+    drpc_server.kill()
+    with pytest.raises(drpc.UnavailableError, match="cannot reach"):
+        drpc_server.admin.list()
+
+
+def test_only_the_variables_in_use_are_sent(monkeypatch):
+    for name in "ABCDE":
+        monkeypatch.setenv(name, "secret")
+    text = b'arguments: {x: "${env:B}"}\na: ["1${env:A}", "${x}", "$${env:C}", {lua: "${env:D}"}]  # ${env:E}\n'
+    assert Needs(text, {"x": "given"}).environment == {"A": "secret"}
