@@ -81,6 +81,12 @@ def endpoints_of(servers: Servers, credentials: Credentials | None) -> list[Endp
     return [Endpoint(address, token, tls) for address in addresses]
 
 
+def never_connected(error: grpc.RpcError) -> bool:
+    """Whether the RPC failed before it left this process."""
+    unavailable = error.code() == grpc.StatusCode.UNAVAILABLE
+    return unavailable and (error.details() or "").startswith("failed to connect to all addresses")
+
+
 def cause_of_failure(details: str | None) -> str:
     """The end of gRPC's text for a failed connection, without its words on the addresses that it tried."""
     return (details or "it is not a DRPC server").rpartition(": ")[2]

@@ -10,7 +10,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 import grpc
 from google.protobuf.message import Message
 
-from drpc._endpoint import Credentials, Endpoint, cause_of_failure, endpoints_of
+from drpc._endpoint import Credentials, Endpoint, cause_of_failure, endpoints_of, never_connected
 from drpc._errors import InvalidArgumentError, UnavailableError, error_of
 
 P = ParamSpec("P")
@@ -44,7 +44,7 @@ class Line:
         try:
             yield
         except grpc.RpcError as error:
-            if (error.details() or "").startswith("failed to connect"):
+            if never_connected(error):
                 raise UnavailableError(f"cannot reach {self._address}: {cause_of_failure(error.details())}") from None
             raise error_of(error.code(), error.details()) from None
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import grpc
 
 from drpc._client.call import Call
-from drpc._endpoint import Endpoint
+from drpc._endpoint import Endpoint, never_connected
 from drpc._rows import Rows
 from drpc.v1.drpc_pb2 import CallBatch, ReplyBatch, StreamCall, StreamReply
 
@@ -137,8 +137,12 @@ class Link:
     def _on_lone_reply(self, call_id: int, future: Any) -> None:
         if future.code() == grpc.StatusCode.OK:
             reply = future.result()
+        elif future.code() == grpc.StatusCode.CANCELLED and future.details() in ("", "CANCELLED"):
+            # gRPC's own way to drop an RPC that reaches a server as it stops. One that we cancelled has already ended.
+            message = f"{self.endpoint.address} dropped the call, as a server that is stopping does; it may have run"
+            reply = StreamReply(code=grpc.StatusCode.UNAVAILABLE.value[0], message=message)
         else:
-            elsewhere = "drpc-send-elsewhere" in dict(future.trailing_metadata() or ())
+            elsewhere = "drpc-send-elsewhere" in dict(future.trailing_metadata() or ()) or never_connected(future)
             reply = StreamReply(code=future.code().value[0], message=future.details(), send_elsewhere=elsewhere)
         reply.id = call_id
         self._router.on_replies(self, [reply])
