@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 # The package holds these libraries and whichever of ours they link; it finds the others' packages again.
-set(unvisited drpc::trident drpc::topology_file drpc::admin drpc::client drpc::worker drpc::server drpc::testing)
+set(unvisited drpc::trident drpc::rocks drpc::topology_file drpc::admin drpc::client drpc::worker drpc::server drpc::testing)
 set(libraries)
 set(finders)
 while(unvisited)

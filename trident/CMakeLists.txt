@@ -10,9 +10,11 @@ drpc_library(
   trident
   api/compile.cc
   api/compiled.cc
+  api/compiled_streams.cc
   api/services.cc
   api/stream.cc
   api/topology.cc
+  data/codec.cc
   data/content.cc
   data/dense_index.cc
   data/hash.cc
@@ -64,7 +66,9 @@ drpc_library(
   operators/peek.cc
   operators/persistent_aggregate.cc
   operators/reply.cc
+  operators/sink.cc
   operators/sort.cc
+  operators/source.cc
   operators/state_clear.cc
   operators/state_put.cc
   operators/state_read.cc
@@ -76,13 +80,36 @@ drpc_library(
   plan/fuse.cc
   plan/graph.cc
   state/catalog.cc
+  state/disk_format.cc
+  state/journal.cc
   state/layer.cc
+  state/local_store.cc
   state/locks.cc
+  state/spec.cc
   state/store.cc
   state/transaction.cc
+  state/view.cc
+  streams/bad_rows.cc
+  streams/log_sink.cc
+  streams/outputs.cc
+  streams/pipeline.cc
+  streams/pipeline_commit.cc
+  streams/positions.cc
+  streams/push.cc
+  streams/record.cc
+  streams/runner.cc
+  streams/sources.cc
+  streams/stream_plan.cc
   text/log.cc
   text/message.cc
-  text/text.cc)
+  text/text.cc
+  windows/close.cc
+  windows/combine.cc
+  windows/members.cc
+  windows/panes.cc
+  windows/publish.cc
+  windows/times.cc
+  windows/window.cc)
 target_include_directories(drpc_trident PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(
   drpc_trident
@@ -94,6 +121,11 @@ drpc_library(lua lua/compile.cc lua/heap.cc lua/interpreter.cc lua/matcher.cc lu
              lua/strings.cc lua/tables.cc lua/values.cc)
 target_link_libraries(drpc_lua PUBLIC drpc::trident PRIVATE absl::strings PkgConfig::LUA PkgConfig::RE2)
 
-drpc_library(topology_file topology_file/arguments.cc topology_file/document.cc topology_file/functions.cc
+# RocksDB is linked statically, as loading it would slow every start, and most never use it.
+find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
+drpc_library(rocks connectors/rocks/rocks.cc)
+target_link_libraries(drpc_rocks PUBLIC drpc::trident PRIVATE ${ROCKSDB_ARCHIVE} absl::time bz2 lz4 snappy z zstd)
+
+drpc_library(topology_file topology_file/arguments.cc topology_file/connectors.cc topology_file/document.cc topology_file/options.cc topology_file/functions.cc
              topology_file/settings.cc topology_file/steps.cc topology_file/topology_file.cc)
 target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::lua yaml-cpp)

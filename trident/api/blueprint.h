@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "trident/plan/graph.h"
+#include "trident/state/spec.h"
 #include "trident/topology.h"
 
 namespace trident {
@@ -21,7 +22,7 @@ struct Origin {
 
 // One function, stream or batch plan.
 struct Definition {
-  enum class Kind : uint8_t { kFunction, kStream, kBatch };
+  enum class Kind : uint8_t { kFunction, kStream, kBatch, kTable, kJobStep };
   using Build = std::function<Flow(Graph&, std::span<const Flow>)>;
 
   struct Step {
@@ -47,21 +48,18 @@ struct Definition {
   std::vector<Step> steps;
   size_t numbered = 0;
 
-  // For a stream.
-  Schema schema;
-  std::vector<std::vector<Row>> batches;
+  // For a stream, a look-up table or a job's step.
+  std::optional<SourceSpec> source;
+  StreamOptions options;
 };
 
 struct Blueprint {
   std::shared_ptr<Origin> origin = std::make_shared<Origin>();
   std::vector<std::shared_ptr<Definition>> definitions;
-  std::vector<std::string> states;
+  std::vector<std::pair<StateSpec, std::optional<std::chrono::milliseconds>>> states;
   std::map<std::type_index, Services::Factory> services;
   std::function<std::string(std::string_view)> redact;
 };
-
-// The name of a stream's one input.
-inline constexpr std::string_view kStreamInput = "rows";
 
 absl::StatusOr<std::shared_ptr<CompiledTopology>> CompileBlueprint(const Blueprint& blueprint, Engine& engine);
 

@@ -13,15 +13,23 @@ constexpr size_t kLongestName = 255;
 class Compiler {
  public:
   Compiler(const Blueprint& blueprint, Engine& engine)
-      : blueprint_(blueprint), compiled_(std::make_shared<Compiled>(blueprint, engine)), states_(blueprint.states) {}
+      : blueprint_(blueprint), compiled_(std::make_shared<Compiled>(blueprint, engine)), states_(compiled_->states()) {}
 
   absl::StatusOr<std::shared_ptr<CompiledTopology>> Compile() && {
     try {
+      for (const auto& [spec, ttl] : blueprint_.states) {
+        origin_ = "state " + Quote(spec.name);
+        CheckName(spec.name);
+        if (spec.hidden()) throw Error("a state's name may not start with a bracket");
+        if (ttl && ttl->count() <= 0) throw Error("`ttl` is at least 1ms");
+        states_.Add(spec, ttl);
+      }
       for (const auto& definition : blueprint_.definitions) Add(*definition);
       if (const auto misfit = states_.CheckReaders()) {
         origin_ = misfit->first;
         throw Error(misfit->second);
       }
+      compiled_->Attach(nullptr);
     } catch (...) {
       const absl::Status failure = CurrentFailure("");
       const std::string cause(failure.message());
@@ -38,7 +46,8 @@ class Compiler {
   void Add(const Definition& definition) {
     At(definition.place, definition.Title());
     CheckName(definition.name);
-    Graph graph(compiled_->services(), states_);
+    std::unique_ptr<StreamPlan> stream = StreamOf(definition);
+    Graph graph(compiled_->services(), states_, stream.get());
     std::vector<Flow> flows;
     size_t replies = 0;
     for (const Definition::Step& step : definition.steps) {
@@ -62,7 +71,8 @@ class Compiler {
       graph.BeginStep(definition.Title(), origin_);
       AddReply(graph, flows.back(), ReplyForm::kRows);
     }
-    compiled_->Add(definition, Fuse(graph), BatchesOf(definition));
+    if (stream != nullptr) stream->Settle(states_);
+    compiled_->Add(definition, Fuse(graph), std::move(stream));
   }
 
   static void CheckName(const std::string& name) {
@@ -72,23 +82,18 @@ class Compiler {
     }
   }
 
-  static std::vector<Table> BatchesOf(const Definition& definition) {
-    std::vector<Table> tables;
-    std::vector<ValueView> values;
-    for (const std::vector<Row>& batch : definition.batches) {
-      TableBuilder table(definition.schema);
-      for (const Row& row : batch) {
-        values.assign(row.begin(), row.end());
-        table.Add(values);
-      }
-      tables.push_back(std::move(table).Finish());
-    }
-    return tables;
+  static std::unique_ptr<StreamPlan> StreamOf(const Definition& definition) {
+    if (!definition.source) return nullptr;
+    const auto kind = definition.kind == Definition::Kind::kTable     ? StreamPlan::Kind::kTable
+                      : definition.kind == Definition::Kind::kJobStep ? StreamPlan::Kind::kJobStep
+                                                                      : StreamPlan::Kind::kStream;
+    return std::make_unique<StreamPlan>(StreamParts{kind, definition.name}, definition.place, *definition.source,
+                                        definition.options);
   }
 
   const Blueprint& blueprint_;
   std::shared_ptr<Compiled> compiled_;
-  StateCatalog states_;
+  StateCatalog& states_;
   std::string origin_;
 };
 

@@ -4,7 +4,9 @@
 #include <mutex>
 #include <optional>
 
+#include "absl/time/clock.h"
 #include "trident/execution/run.h"
+#include "trident/text/log.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -13,15 +15,19 @@ Cancel FusedPlan::Start(Call call, Done done) const {
   return Run::Start(runs_.Take(), std::move(call), std::move(done), Place::kInline);
 }
 
-absl::StatusOr<Reply> FusedPlan::Execute(Call call) const { return RunAndWait(std::move(call), nullptr, nullptr); }
+absl::StatusOr<Reply> FusedPlan::Execute(Call call) const { return RunAndWait(std::move(call), {}); }
 
-absl::StatusOr<Tables> FusedPlan::RunBatch(const Tables& inputs, Dispatcher* dispatcher) const {
+absl::StatusOr<Tables> FusedPlan::RunBatch(const Tables& inputs) const {
   Tables outputs;
-  if (const auto ended = RunAndWait({.dispatcher = dispatcher}, &inputs, &outputs); !ended.ok()) return ended.status();
+  if (const auto ended = RunAndWait({}, {&inputs, &outputs}); !ended.ok()) return ended.status();
   return outputs;
 }
 
-absl::StatusOr<Reply> FusedPlan::RunAndWait(Call&& call, const Tables* inputs, Tables* outputs) const {
+absl::Status FusedPlan::RunStream(StreamBatch& batch, Dispatcher* dispatcher) const {
+  return RunAndWait({.dispatcher = dispatcher}, {.stream = &batch}).status();
+}
+
+absl::StatusOr<Reply> FusedPlan::RunAndWait(Call&& call, const RunInputs& inputs) const {
   struct {
     std::mutex mutex;
     std::condition_variable ended;
@@ -32,7 +38,7 @@ absl::StatusOr<Reply> FusedPlan::RunAndWait(Call&& call, const Tables* inputs, T
     wait.result.emplace(std::move(result));
     wait.ended.notify_one();
   };
-  Run::Start(runs_.Take(), std::move(call), done, Place::kCaller, inputs, outputs);
+  Run::Start(runs_.Take(), std::move(call), done, Place::kCaller, inputs);
   std::unique_lock lock(wait.mutex);
   while (!wait.result) wait.ended.wait(lock);
   return *std::move(wait.result);
@@ -40,17 +46,25 @@ absl::StatusOr<Reply> FusedPlan::RunAndWait(Call&& call, const Tables* inputs, T
 
 Compiled::Compiled(const Blueprint& blueprint, Engine& engine)
     : services_(blueprint.services),
-      store_(blueprint.states.size(), engine.options().collide_hashes),
-      host_{engine, store_, *this} {}
+      host_{.engine = engine, .dispatcher = *this, .now = [] { return absl::ToUnixMillis(absl::Now()); }, .log = Log} {}
 
-void Compiled::Add(const Definition& definition, Program program, std::vector<Table> batches) {
+Compiled::~Compiled() {
+  if (host_.store != nullptr) host_.store->Close(host_.slots);
+}
+
+void Compiled::Add(const Definition& definition, Program program, std::unique_ptr<StreamPlan> stream) {
   host_.topology = weak_from_this();
   const FusedPlan* plan = plans_.emplace_back(std::make_unique<FusedPlan>(definition, std::move(program), host_)).get();
-  if (definition.kind == Definition::Kind::kStream) {
-    feeds_.push_back({plan, definition.place, std::move(batches)});
-  } else if (!callable_.emplace(definition.name, plan).second) {
-    throw Error("the name is taken");
+  if (stream == nullptr) {
+    if (!callable_.emplace(definition.name, plan).second) throw Error("the name is taken");
+    return;
   }
+  const auto is_table = [](const auto& one) { return one->kind == StreamPlan::Kind::kTable; };
+  for (const auto& other : streams_) {
+    if (other->name == stream->name && is_table(other) == is_table(stream)) throw Error("the name is taken");
+  }
+  stream->plan = plan;
+  streams_.push_back(std::move(stream));
 }
 
 absl::StatusOr<const FusedPlan*> Compiled::PlanOf(std::string_view name) const {
@@ -80,16 +94,6 @@ absl::StatusOr<std::shared_ptr<const Plan>> Compiled::Find(std::string_view name
   const absl::StatusOr<const FusedPlan*> plan = PlanOf(name);
   if (!plan.ok()) return plan.status();
   return std::shared_ptr<const Plan>(shared_from_this(), *plan);
-}
-
-absl::Status Compiled::Load(Dispatcher* dispatcher) {
-  for (const Feed& feed : std::exchange(feeds_, {})) {
-    for (const Table& batch : feed.batches) {
-      const absl::Status ran = feed.stream->RunBatch({{std::string(kStreamInput), batch}}, dispatcher).status();
-      if (!ran.ok()) return {ran.code(), Cat(feed.place, feed.place.empty() ? "" : ": ", std::string(ran.message()))};
-    }
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> Compiled::Execute(std::string_view function, std::string_view args) const {

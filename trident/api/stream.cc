@@ -50,8 +50,11 @@ Stream Stream::FlatMap(Fields in, Function function, Fields out) const {
 }
 
 Stream Stream::Filter(Fields in, Predicate predicate) const {
-  return Then(*this, "filter",
-              [=](Graph& graph, const Flow& flow) { return AddEach(graph, flow, "filter", in, predicate, {}); });
+  return Then(*this, "filter", [=](Graph& graph, const Flow& flow) {
+    Flow kept = AddEach(graph, flow, "filter", in, predicate, {});
+    if (graph.is_stream()) graph.CountDrops(kept.node);
+    return kept;
+  });
 }
 
 Stream Stream::Project(Fields fields) const {
@@ -186,6 +189,18 @@ Stream Stream::StateClear(State state) const {
               [=](Graph& graph, const Flow& flow) { return AddStateClear(graph, flow, state.name); });
 }
 
+WindowedStream Stream::Window(WindowOptions options, std::vector<Aggregation> aggregations) const {
+  return GroupedStream(*this, {}).Window(std::move(options), std::move(aggregations));
+}
+
+Stream Stream::Sink(SinkSpec sink) const {
+  return Then(*this, "sink", [=](Graph& graph, const Flow& flow) { return AddSink(graph, flow, sink); });
+}
+
+Stream Stream::Read(SourceSpec source) const {
+  return Then(*this, "read", [=](Graph& graph, const Flow& /*flow*/) { return AddRead(graph, source); });
+}
+
 void Stream::ReplyRows() const { Replied(*this, ReplyForm::kRows); }
 void Stream::ReplyText(std::string field) const { Replied(*this, ReplyForm::kText, Fields{std::move(field)}); }
 void Stream::ReplyObject() const { Replied(*this, ReplyForm::kObject); }
@@ -228,6 +243,17 @@ Stream GroupedStream::PersistentAggregate(State state, Fields in, Aggregator agg
   return Then(stream_, "persistent_aggregate", [=, keys = keys_](Graph& graph, const Flow& flow) {
     return AddPersistentAggregate(graph, flow, state.name, keys, {in, aggregator, out});
   });
+}
+
+WindowedStream GroupedStream::Window(WindowOptions options, std::vector<Aggregation> aggregations) const {
+  const auto shared = std::make_shared<const WindowOptions>(std::move(options));
+  const Stream windows = Then(stream_, "window", [=, keys = keys_](Graph& graph, const Flow& flow) {
+    return AddWindow(graph, flow, keys, *shared, aggregations);
+  });
+  return {windows, [rows = stream_, shared] {
+            return Then(rows, "window",
+                        [=](Graph& graph, const Flow& flow) { return AddLateRows(graph, flow, *shared); });
+          }};
 }
 
 Stream MultiReduce(const std::vector<MultiReduceInput>& inputs, MultiReducer reducer, Fields out) {

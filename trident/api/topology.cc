@@ -14,6 +14,16 @@ std::shared_ptr<Definition> Define(Blueprint& blueprint, Definition::Kind kind, 
       std::make_shared<Definition>(Definition{kind, std::move(name), blueprint.origin->place, blueprint.origin}));
 }
 
+Stream DefineStream(Blueprint& blueprint, Definition::Kind kind, std::string name, SourceSpec source,
+                    StreamOptions options) {
+  const std::shared_ptr<Definition> definition = Define(blueprint, kind, std::move(name));
+  definition->source = source;
+  definition->options = std::move(options);
+  return Definition::AddSource(definition, [source = std::move(source)](Graph& graph, std::span<const Flow> /*flows*/) {
+    return AddStreamSource(graph, source);
+  });
+}
+
 }  // namespace
 
 Stream Definition::Add(std::span<const Stream> inputs, std::string kind, Build build) {
@@ -40,7 +50,7 @@ Stream Definition::AddSource(const std::shared_ptr<Definition>& definition, Buil
 }
 
 std::string Definition::Title() const {
-  constexpr std::array<std::string_view, 3> kKinds = {"function", "stream", "batch"};
+  constexpr std::array<std::string_view, 5> kKinds = {"function", "stream", "batch", "look-up table", "step"};
   return Cat(kKinds[static_cast<size_t>(kind)], " ", Quote(name));
 }
 
@@ -58,19 +68,34 @@ Stream Topology::NewDrpcStream(std::string name) {
                                [](Graph& graph, std::span<const Flow> /*flows*/) { return AddArgs(graph); });
 }
 
+Stream Topology::NewStream(std::string name, SourceSpec source, StreamOptions options) {
+  return DefineStream(*blueprint_, Definition::Kind::kStream, std::move(name), std::move(source), std::move(options));
+}
+
 Stream Topology::NewFixedStream(std::string name, Fields fields, std::vector<std::vector<Row>> batches) {
-  const std::shared_ptr<Definition> definition = Define(*blueprint_, Definition::Kind::kStream, std::move(name));
-  for (std::string& field : fields) definition->schema.push_back({std::move(field)});
-  definition->batches = std::move(batches);
-  return Batch(definition).Input(std::string(kStreamInput), definition->schema);
+  return NewStream(std::move(name), FixedSource(std::move(fields), std::move(batches)));
+}
+
+Stream Topology::NewJobStep(std::string name, SourceSpec source, StreamOptions options) {
+  return DefineStream(*blueprint_, Definition::Kind::kJobStep, std::move(name), std::move(source), std::move(options));
+}
+
+Stream Topology::NewTable(const State& state, SourceSpec source) {
+  for (auto& [spec, ttl] : blueprint_->states) {
+    if (spec.name == state.name) spec.keeping = Keeping::kOwn;
+  }
+  return DefineStream(*blueprint_, Definition::Kind::kTable, state.name, std::move(source), {});
 }
 
 Batch Topology::NewBatch(std::string name) {
   return Batch(Define(*blueprint_, Definition::Kind::kBatch, std::move(name)));
 }
 
-State Topology::NewState(std::string name) {
-  if (std::ranges::count(blueprint_->states, name) == 0) blueprint_->states.push_back(name);
+State Topology::NewState(std::string name, StateOptions options) {
+  if (std::ranges::none_of(blueprint_->states, [&](const auto& state) { return state.first.name == name; })) {
+    blueprint_->states.emplace_back(StateSpec{name, options.memory ? Keeping::kMemory : Keeping::kDurable},
+                                    options.ttl);
+  }
   return {std::move(name)};
 }
 

@@ -178,6 +178,7 @@ Halt Lane::Produce(Stage& stage) {
   stage.unfinished = progress == Progress::kMore;
 
   const size_t rows = function.shape == Shape::kOneToOne ? stage.in.rows : out.origins().size();
+  if (stage.step.node.counted) run_.stream_batch()->filtered += stage.in.rows - rows;
   const bool in_place = function.shape != Shape::kMany && rows == stage.in.rows;
   stage.rows.made = {out.view(), rows, stage.in.lasting && out.arena().used() == 0};
   stage.rows.origins = in_place ? nullptr : out.origins().data();

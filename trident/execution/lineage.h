@@ -9,7 +9,7 @@
 
 namespace trident {
 
-class StateStore;
+class Store;
 
 struct CallTree {
   explicit CallTree(size_t max_memory_bytes) : budget(max_memory_bytes) {}
@@ -24,7 +24,7 @@ struct Lineage {
   std::shared_ptr<CallTree> tree;
   size_t depth = 0;
   // The stores in which the calls above have writes to commit.
-  std::vector<const StateStore*> writing;
+  std::vector<const Store*> writing;
 };
 
 }  // namespace trident

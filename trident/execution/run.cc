@@ -21,7 +21,7 @@ Run::Run(RunPool& pool)
       program_(pool.program()),
       engine_(pool.host().engine),
       budget_(engine_.options().max_memory_bytes),
-      transaction_(pool.host().store, *this),
+      transaction_(pool.host(), *this),
       first_(*this, 0) {
   std::vector<std::span<const Type>> in_types(program_.operators.size());
   for (const Step& step : program_.steps) {
@@ -36,29 +36,36 @@ Run::Run(RunPool& pool)
 
 Run::~Run() = default;
 
-Cancel Run::Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place place, const Tables* inputs,
-                  Tables* outputs) {
+Cancel Run::Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place place, const RunInputs& inputs) {
   Run& run = *self;
   Cancel cancel;
   run.self_ = std::move(self);
   ++run.batch_;
   run.call_ = std::move(call);
   run.done_ = std::move(done);
-  run.inputs_ = inputs;
-  run.outputs_ = outputs;
+  run.inputs_ = inputs.inputs;
+  run.outputs_ = inputs.outputs;
+  run.stream_ = inputs.stream;
   run.cancel_ = &cancel;
 
   const Traits& traits = run.program_.traits;
   // Calls that make calls could each spend an inline budget, and a commit may have layers to merge.
-  const bool needs_pool = traits.blocks || traits.state_writes != 0 || (traits.calls && run.call_.lineage != nullptr);
+  const bool needs_pool = traits.blocks || traits.state_writes != 0 || (traits.calls && run.call_.lineage != nullptr) ||
+                          (traits.uses_state && run.host().store->blocks());
   if (place == Place::kInline && needs_pool) {
     run.Post(run.first_);
   } else {
     if (place == Place::kCaller && run.call_.deadline != kNoDeadline) run.Escape();
+    if (inputs.stream != nullptr) {
+      run.Escape();
+      inputs.stream->started(std::exchange(cancel, nullptr));
+    }
     run.Drive(&run.first_, place);
   }
   return cancel;
 }
+
+const Host& Run::host() const { return pool_.host(); }
 
 Dispatcher& Run::dispatcher() const {
   return call_.dispatcher != nullptr ? *call_.dispatcher : pool_.host().dispatcher;
@@ -73,7 +80,7 @@ const Table* Run::input(const std::string& name) const {
 std::shared_ptr<const Lineage> Run::LineageOfCalls() {
   auto lineage = std::make_shared<Lineage>(call_.lineage != nullptr ? *call_.lineage : Lineage());
   ++lineage->depth;
-  if (transaction_.writing()) lineage->writing.push_back(&pool_.host().store);
+  if (transaction_.writing()) lineage->writing.push_back(host().store.get());
   if (lineage->tree == nullptr) {
     const std::lock_guard lock(mutex_);
     if (tree_ == nullptr) tree_ = std::make_shared<CallTree>(options().max_memory_bytes);
@@ -150,7 +157,7 @@ void Run::Drive(Lane* lane, Place place) {
 void Run::Post(Lane& lane) {
   Escape();
   Engine::Task task = [this, &lane] { Drive(&lane, Place::kPool); };
-  if (program_.traits.blocks) {
+  if (program_.traits.blocks || (program_.traits.uses_state && host().store->blocks())) {
     engine_.Offload(std::move(task));
   } else {
     engine_.Compute(std::move(task));
@@ -187,19 +194,29 @@ void Run::Complete() {
     ++generation_;
   }
   Done done = std::move(done_);
-  done(Conclude());
+  const Store::Ticket ticket = program_.traits.uses_state ? CommitState() : 0;
+  if (ticket == 0) return done(Conclude());
+  // The keys are free for the next writer, but the answer waits for the disk.
+  const std::shared_ptr<Store> store = host().store;
+  store->Await(ticket, [done = std::move(done), reply = Conclude()](absl::Status written) mutable {
+    done(written.ok() ? std::move(reply) : std::move(written));
+  });
+}
+
+Store::Ticket Run::CommitState() {
+  Store::Ticket ticket = 0;
+  try {
+    if (!stopped() && stream_ != nullptr) stream_->commit(transaction_);
+    if (!stopped() && stream_ == nullptr) ticket = transaction_.Commit();
+  } catch (...) {
+    error_ = CurrentFailure("committing");
+  }
+  transaction_.Unlock();
+  return ticket;
 }
 
 // May destroy the run, and with it the topology.
 absl::StatusOr<Reply> Run::Conclude() {
-  if (program_.traits.uses_state) {
-    try {
-      if (!stopped()) transaction_.Commit();
-    } catch (...) {
-      error_ = CurrentFailure("committing state");
-    }
-    transaction_.Unlock();
-  }
   if (!error_.ok()) {
     absl::Status error = error_;
     Retire(std::move(self_), false);

@@ -9,12 +9,21 @@
 #include "trident/engine.h"
 #include "trident/execution/lane.h"
 #include "trident/execution/lineage.h"
+#include "trident/execution/stream_batch.h"
 #include "trident/plan.h"
 #include "trident/state/transaction.h"
 
 namespace trident {
 
 class RunPool;
+
+// What a run has beside a call. Each outlives `done`.
+struct RunInputs {
+  // For a batch plan.
+  const Tables* inputs = nullptr;
+  Tables* outputs = nullptr;
+  StreamBatch* stream = nullptr;
+};
 
 // Told when a run is stopped, on the stopping thread, to interrupt a step that cannot poll.
 class StopListener {
@@ -32,10 +41,10 @@ class Run : public std::enable_shared_from_this<Run> {
   explicit Run(RunPool& pool);
   ~Run();
 
-  // Takes `self`, its only owner, until it ends. `inputs` and `outputs` are for a batch plan, and outlive `done`.
-  static Cancel Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place place, const Tables* inputs = nullptr,
-                      Tables* outputs = nullptr);
+  // Takes `self`, its only owner, until it ends.
+  static Cancel Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place place, const RunInputs& inputs = {});
 
+  const Host& host() const;
   const Program& program() const { return program_; }
   Engine& engine() const { return engine_; }
   const EngineOptions& options() const { return engine_.options(); }
@@ -45,6 +54,8 @@ class Run : public std::enable_shared_from_this<Run> {
   Call& call() { return call_; }
   Dispatcher& dispatcher() const;
   Transaction& transaction() { return transaction_; }
+  // Null unless it is a batch of a stream.
+  StreamBatch* stream_batch() const { return stream_; }
   const Table* input(const std::string& name) const;
 
   // What the calls that this run makes descend from.
@@ -101,6 +112,7 @@ class Run : public std::enable_shared_from_this<Run> {
   void OpenMorsel(Lane& lane, NodeId source, size_t morsel);
 
   void Complete();
+  Store::Ticket CommitState();
   absl::StatusOr<Reply> Conclude();
   static void Retire(std::shared_ptr<Run> self, bool reuse);
 
@@ -121,6 +133,7 @@ class Run : public std::enable_shared_from_this<Run> {
   Done done_;
   const Tables* inputs_ = nullptr;
   Tables* outputs_ = nullptr;
+  StreamBatch* stream_ = nullptr;
   Cancel* cancel_ = nullptr;
   std::optional<Engine::Timer> timer_;
   Reply reply_;

@@ -7,17 +7,25 @@
 #include "trident/engine.h"
 #include "trident/plan.h"
 #include "trident/plan/program.h"
+#include "trident/state/catalog.h"
 
 namespace trident {
 
-class StateStore;
-
-// What a topology lends to the runs of its plans.
+// What a topology lends to the runs of its plans. It changes only when the topology is opened.
 struct Host {
   Engine& engine;
-  StateStore& store;
   Dispatcher& dispatcher;
   std::weak_ptr<const void> topology;
+
+  StateCatalog states;
+  std::shared_ptr<Store> store;
+  // The store's slot for each of `states`.
+  std::vector<size_t> slots;
+
+  // As in OpenOptions; the first two are always set.
+  std::function<int64_t()> now;
+  std::function<void(std::string_view)> log;
+  std::function<SinkSpec(const std::string&)> dead_letters;
 };
 
 // A program with the runs that wait to be used again, so that a small call allocates next to nothing. Safe to share

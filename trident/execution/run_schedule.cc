@@ -24,25 +24,33 @@ Halt Run::Advance() {
 }
 
 Halt Run::AdvancePipeline(NodeId source) {
-  if (!entered_) {
-    first_.at_ = source;
-    if (entry_ == 0 && !first_.Spend(call_.args.size() / 8)) return Halt::kYield;
-    entered_ = true;
-    next_ = 0;
-    count_ = sources_[program_.steps[source].node.slot]->CountMorsels();
-    if (count_ > 1 && options().threads > 1) {
-      next_ = count_;
-      return Fork(Phase::Kind::kSource, source, count_);
-    }
-  }
+  Source& rows = *sources_[program_.steps[source].node.slot];
   while (true) {
+    if (!entered_) {
+      first_.at_ = source;
+      if (entry_ == 0 && !first_.Spend(call_.args.size() / 8)) return Halt::kYield;
+      entered_ = true;
+      next_ = 0;
+      count_ = rows.CountMorsels();
+      if (count_ > 1 && options().threads > 1) {
+        next_ = count_;
+        return Fork(Phase::Kind::kSource, source, count_);
+      }
+    }
     const Halt halt = first_.Drain();
     if (halt == Halt::kFork) {
-      const size_t rows = first_.spread_.made.rows;
-      return Fork(Phase::Kind::kSpread, first_.spread_.node, (rows + first_.spread_rows_ - 1) / first_.spread_rows_);
+      const size_t made = first_.spread_.made.rows;
+      return Fork(Phase::Kind::kSpread, first_.spread_.node, (made + first_.spread_rows_ - 1) / first_.spread_rows_);
     }
-    if (halt != Halt::kEnded || next_ == count_) return halt;
-    OpenMorsel(first_, source, next_++);
+    if (halt != Halt::kEnded) return halt;
+    if (next_ < count_) {
+      OpenMorsel(first_, source, next_++);
+    } else if (rows.HasMore()) {
+      CheckStop();
+      entered_ = false;
+    } else {
+      return halt;
+    }
   }
 }
 

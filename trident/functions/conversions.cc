@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/time/time.h"
 #include "trident/builtins.h"
+#include "trident/functions/times.h"
 #include "trident/functions/unary.h"
 #include "trident/text/message.h"
 
@@ -126,7 +127,7 @@ class IsoReader {
 int64_t AsTime(ValueView value, const std::string& format) {
   if (format.empty()) {
     if (value.type() == Type::kInt) return value.as_int();
-    if (const auto time = value.has_text() ? IsoReader(Spelling(value)).Milliseconds() : std::nullopt) return *time;
+    if (const auto time = value.has_text() ? ReadIsoTime(value) : std::nullopt) return *time;
     Refuse(value, "a time: it is not ISO 8601, such as 2024-11-05T06:00:00Z; give `with.format` for another form");
   }
   const std::string text = value.has_text() ? std::string(value.text()) : ToJson(value);
@@ -139,6 +140,8 @@ int64_t AsTime(ValueView value, const std::string& format) {
 }
 
 }  // namespace
+
+std::optional<int64_t> ReadIsoTime(ValueView text) { return IsoReader(Spelling(text)).Milliseconds(); }
 
 Function ToInt() {
   return Unary<Type::kInt>("to_int", Type::kAny, [](ValueView value, Arena& /*arena*/) { return AsInt(value); });

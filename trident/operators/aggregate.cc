@@ -46,7 +46,7 @@ class Aggregate final : public Sink, public Source {
   Work Finish(size_t /*round*/, Lane& /*lane*/) override {
     Part& first = PartOf(0);
     const bool ungrouped = grouping_.key_types.empty();
-    if (ungrouped) first.groups.Locate({});
+    if (ungrouped && (run_.stream_batch() == nullptr || !run_.stream_batch()->tick)) first.groups.Locate({});
     if (combining_ == Combining::kAnyOrder && parts_.spread()) {
       merged_ = parts_.all();
       if (!ungrouped) return Merge();

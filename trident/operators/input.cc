@@ -62,6 +62,8 @@ class Input final : public ChunkSource {
   std::vector<Column> columns_;
 };
 
+}  // namespace
+
 Flow AddSource(Graph& graph, std::string label, const Schema& schema, OperatorFactory make) {
   Fields names;
   std::vector<Type> types;
@@ -74,8 +76,6 @@ Flow AddSource(Graph& graph, std::string label, const Schema& schema, OperatorFa
   return Flow().With(graph.Add({.role = Role::kSource, .label = std::move(label), .made = ids, .slot = slot}), names,
                      ids);
 }
-
-}  // namespace
 
 Flow AddArgs(Graph& graph) {
   return AddSource(graph, "the call's [args]", {{"args", Type::kString}},

@@ -12,8 +12,14 @@
 namespace trident {
 
 // input.cc
+Flow AddSource(Graph& graph, std::string label, const Schema& schema, OperatorFactory make);
 Flow AddArgs(Graph& graph);
 Flow AddInput(Graph& graph, const std::string& name, const Schema& schema);
+
+// source.cc, sink.cc
+Flow AddStreamSource(Graph& graph, const SourceSpec& spec);
+Flow AddRead(Graph& graph, const SourceSpec& spec);
+Flow AddSink(Graph& graph, const Flow& flow, const SinkSpec& spec);
 
 // each.cc. `verb` is what explanations call the step.
 Flow AddEach(Graph& graph, const Flow& flow, std::string_view verb, Names in, const Recipe<BoundFunction>& function,
@@ -67,6 +73,11 @@ Flow AddStateUpdate(Graph& graph, const Flow& flow, const std::string& state, Na
                     const Function& update, Names out);
 Flow AddStatePut(Graph& graph, const Flow& flow, const std::string& state, const std::optional<Fields>& keys);
 Flow AddStateClear(Graph& graph, const Flow& flow, const std::string& state);
+
+// windows/window.cc. The late rows are those of the window that was added with the same `options` object.
+Flow AddWindow(Graph& graph, const Flow& flow, Names keys, const WindowOptions& options,
+               const std::vector<Aggregation>& aggregations);
+Flow AddLateRows(Graph& graph, const Flow& flow, const WindowOptions& options);
 
 // reply.cc
 enum class ReplyForm : uint8_t { kRows, kText, kObject, kObjects };

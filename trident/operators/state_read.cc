@@ -16,7 +16,8 @@ class Query final : public Kernel {
   Query(Run& run, size_t state) : run_(run), state_(state), reader_(run.budget(), run.options().collide_hashes) {}
 
   Progress Process(const Chunk& in, Output& out) override {
-    const std::span<const Entry> entries = reader_.Find(run_.transaction().Read(state_), in);
+    const Transaction& transaction = run_.transaction();
+    const std::span<const Entry> entries = reader_.Find(transaction.Read(state_), in, transaction.now(), out.arena());
     for (size_t field = 0; field < out.width(); ++field) AddValues(entries, field, out[field]);
     return Progress::kDone;
   }
@@ -24,22 +25,20 @@ class Query final : public Kernel {
  private:
   Run& run_;
   size_t state_;
-  LayerReader reader_;
+  StateReader reader_;
 };
 
 class Scan final : public Kernel {
  public:
-  Scan(Run& run, size_t state) : run_(run), state_(state), reader_(run.budget(), run.options().collide_hashes) {}
+  Scan(Run& run, size_t state) : run_(run), state_(state), cursor_(run.budget(), run.options().collide_hashes) {}
 
   Progress Process(const Chunk& in, Output& out) override {
-    const Layers layers = run_.transaction().Read(state_);
-    for (; row_ < in.rows; ++row_, layer_ = 0) {
-      for (; layer_ < layers.size(); ++layer_, next_ = 0) {
-        for (; next_ < layers[layer_]->size(); next_ += run_.options().chunk_rows) {
-          if (out.room() == 0) return Progress::kMore;
-          out.CheckStop();
-          AddEntries(layers, out);
-        }
+    const StateView& state = run_.transaction().Read(state_);
+    for (; row_ < in.rows; ++row_, cursor_.Rewind()) {
+      while (!cursor_.done(state)) {
+        if (out.room() == 0) return Progress::kMore;
+        out.CheckStop();
+        AddEntries(state, out);
       }
     }
     row_ = 0;
@@ -47,20 +46,19 @@ class Scan final : public Kernel {
   }
 
  private:
-  void AddEntries(const Layers& layers, Output& out) {
-    const size_t arity = layers[layer_]->shape().key_fields;
-    const auto entries = reader_.Scan(layers, layer_, next_, next_ + run_.options().chunk_rows, false, out);
+  void AddEntries(const StateView& state, Output& out) {
+    const size_t arity = state.shape.key_fields;
+    // Another topology may have been the first to write it.
+    if (arity + state.shape.value_fields != out.width()) throw Error("the state has " + Describe(state.shape));
+    const auto entries = cursor_.Next(state, run_.options().chunk_rows, run_.transaction().now(), out);
     for (size_t field = arity; field < out.width(); ++field) AddValues(entries, field - arity, out[field]);
     out.origins().resize(out.origins().size() + entries.size(), row_);
   }
 
   Run& run_;
   size_t state_;
-  LayerReader reader_;
-
+  StateCursor cursor_;
   size_t row_ = 0;
-  size_t layer_ = 0;
-  size_t next_ = 0;
 };
 
 template <typename Reader>
@@ -78,8 +76,8 @@ Function ReadFunction(const std::string& name, size_t state, Shape shape) {
 Flow AddStateQuery(Graph& graph, const Flow& flow, const std::string& state, Names in, Names out) {
   const size_t index = graph.states().Find(state);
   const StateShape wanted{in.size(), out.size()};
-  graph.states().AddReader(index, graph.origin(), Describe(wanted),
-                           [wanted](StateShape shape) { return shape == wanted; });
+  graph.states().AddReader(
+      index, graph.origin(), Describe(wanted), [wanted](StateShape shape) { return shape == wanted; }, wanted);
   graph.traits().uses_state = true;
   return AddEach(graph, flow, "query", in, ReadFunction<Query>(state, index, Shape::kOneToOne), out);
 }

@@ -1,18 +1,29 @@
 #include "trident/operators/state_write.h"
 
+#include "trident/execution/run_pool.h"
+
 namespace trident {
 
-WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape) {
+WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape, Names keys) {
   const size_t index = graph.states().Find(state);
-  if (shape) graph.states().AddWriter(index, *shape);
+  if (shape) graph.states().AddWriter(index, *shape, keys);
+  if (graph.is_stream()) graph.stream().targets.insert(index);
   graph.traits().uses_state = true;
   ++graph.traits().state_writes;
   return {index, shape};
 }
 
+WriteTarget PlanHiddenState(Graph& graph, const std::string& name, StateShape shape, const std::string& kept_by) {
+  ++graph.traits().state_writes;
+  return {graph.stream().hidden.emplace_back(graph.states().Add({.name = name, .shape = shape, .kept_by = {kept_by}})),
+          shape};
+}
+
 std::span<const uint32_t> StateWrite::Open(const Chunk& keys) {
-  const std::span<const Entry> entries = reader_.Find(run_.transaction().ReadCommitted(target_.state), keys);
+  Transaction& transaction = run_.transaction();
   Layer& written = layer();
+  const std::span<const Entry> entries =
+      reader_.Find(transaction.ReadNewest(target_.state), keys, transaction.now(), written.arena());
   size_t known = written.size();
   ids_.resize(keys.rows);
   written.Insert(keys, reader_.scratch(), ids_.data());
@@ -24,10 +35,14 @@ std::span<const uint32_t> StateWrite::Open(const Chunk& keys) {
 
 Work StateWrite::Finish(size_t round, Lane& lane) {
   if (round == 0) return collected_.Join();
-  if (rows().rows == 0) return {};
-  const Chunk keys = rows().Fields(0, target_.shape.value_or(StateShape()).key_fields);
-  if (!run_.transaction().Lock(target_.state, target_.shape ? &keys : nullptr, lane)) return {Progress::kWaiting};
+  if (rows().rows == 0 && !target_.always) return {};
+  const Chunk keys = rows().Fields(0, target_.always ? 0 : target_.shape.value_or(StateShape()).key_fields);
+  if (!run_.transaction().Lock(target_.state, target_.shape && !target_.always ? &keys : nullptr, lane))
+    return {Progress::kWaiting};
   Write(lane);
+  StreamBatch* const batch = run_.stream_batch();
+  if (batch != nullptr && target_.shape && !run_.host().states.specs()[target_.state].hidden())
+    batch->written += rows().rows;
   return {};
 }
 

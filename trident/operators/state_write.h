@@ -12,10 +12,14 @@ struct WriteTarget {
   size_t state;
   // None for a step that writes the state as a whole.
   std::optional<StateShape> shape;
+  // Whether the step has work to do even if no rows arrive.
+  bool always = false;
 };
 
 // Looks the state up, and notes that the plan writes it.
-WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape);
+WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape, Names keys = {});
+// Adds a state of the stream's own. `name` is in brackets; `kept_by` is all that its entries depend on.
+WriteTarget PlanHiddenState(Graph& graph, const std::string& name, StateShape shape, const std::string& kept_by);
 
 // A step that writes a state. It holds its rows, whose first columns are the keys, until all are in; waits for its turn
 // at those keys; and only then writes, so that the result is the same at any number of threads.
@@ -43,13 +47,14 @@ class StateWrite : public Sink, public ChunkSource {
 
   Run& run_;
   const WriteTarget target_;
+  StateReader& reader() { return reader_; }
 
  private:
-  // Called only if there are rows.
+  // Called only if there are rows, unless the target says otherwise.
   virtual void Write(Lane& lane) = 0;
 
   Collector collected_;
-  LayerReader reader_;
+  StateReader reader_;
   Buffer<uint32_t> ids_;
 };
 

@@ -64,6 +64,11 @@ void CheckDistinct(Names names) {
   }
 }
 
+StreamParts& Graph::stream() {
+  if (stream_ == nullptr) throw Error("only a stream or a job has this step");
+  return *stream_;
+}
+
 ColumnIds Graph::NewColumns(std::span<const Type> types) {
   ColumnIds ids;
   for (const Type type : types) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trident/plan/operator.h"
+#include "trident/plan/stream_parts.h"
 
 namespace trident {
 
@@ -63,6 +64,8 @@ struct Node {
 
   // For a kernel. A sink has only a cost.
   BoundFunction function;
+  // For a filter: whether a stream counts the rows that it drops.
+  bool counted = false;
   // For a source or a sink: the operator.
   size_t slot = 0;
   // For a sink: whether it takes morsels in turn.
@@ -85,7 +88,9 @@ struct Traits {
 
 class Graph {
  public:
-  Graph(Services& services, StateCatalog& states) : services_(services), states_(states) {}
+  // `stream` is null for a function or a batch plan.
+  Graph(Services& services, StateCatalog& states, StreamParts* stream)
+      : services_(services), states_(states), stream_(stream) {}
 
   // Names the step whose nodes come next: for callers, and with its place in a file for the author.
   void BeginStep(std::string where, std::string origin) {
@@ -120,16 +125,22 @@ class Graph {
   // Makes all that feeds `node` start only when `first` has seen all its rows.
   void RunAfter(NodeId node, NodeId first);
 
+  void CountDrops(NodeId filter) { nodes_[filter].counted = true; }
+
   const Node& node(NodeId id) const { return nodes_[id]; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<OperatorFactory>& operators() const { return operators_; }
   Traits& traits() { return traits_; }
   const Traits& traits() const { return traits_; }
   StateCatalog& states() { return states_; }
+  bool is_stream() const { return stream_ != nullptr; }
+  // Throws Error unless it is one.
+  StreamParts& stream();
 
  private:
   Services& services_;
   StateCatalog& states_;
+  StreamParts* stream_;
   std::string where_;
   std::string origin_;
   std::vector<Type> types_;

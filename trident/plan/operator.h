@@ -38,8 +38,9 @@ class Sink : public virtual Operator {
 
 class Source : public virtual Operator {
  public:
-  // Called once, before Read.
+  // Called before Read, and again after each wave of morsels for as long as HasMore.
   virtual size_t CountMorsels() = 0;
+  virtual bool HasMore() { return false; }
 
   // Lanes call this at the same time. The chunk, of any size, is valid until that lane's next call.
   virtual Chunk Read(size_t morsel, Lane& lane) = 0;

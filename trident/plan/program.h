@@ -21,6 +21,8 @@ struct Step {
   std::vector<Type> in_types;
   std::vector<Type> carried_types;
   std::vector<Type> made_types;
+  // For a source: whether anything reads each column that it always makes.
+  std::vector<bool> wanted;
   std::vector<Edge> edges;
   // The in-order sinks that its rows reach.
   std::vector<NodeId> sinks_in_order;

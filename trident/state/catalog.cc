@@ -6,45 +6,59 @@
 
 namespace trident {
 
-std::string Describe(StateShape shape) {
-  return Cat(Counted(shape.key_fields, "key field"), " and ", Counted(shape.value_fields, "value field"));
+size_t StateCatalog::Add(StateSpec spec, std::optional<std::chrono::milliseconds> ttl) {
+  specs_.push_back(std::move(spec));
+  ttls_.push_back(ttl);
+  savers_.emplace_back();
+  return specs_.size() - 1;
 }
 
 std::string StateCatalog::Holds(size_t state, StateShape shape) const {
-  return Cat("the state ", Quote(names_[state]), " is written with ", Describe(shape));
+  return Cat("the state ", Quote(specs_[state].name), " is written with ", Describe(shape));
 }
 
 size_t StateCatalog::Find(const std::string& name) const {
-  const auto found = std::ranges::find(names_, name);
-  if (found == names_.end()) {
-    throw Error(Cat("no state ", Quote(name), "; the topology has ", Listed(names_), Suggest(name, names_)));
+  const auto found = std::ranges::find(specs_, name, &StateSpec::name);
+  if (found != specs_.end() && !found->hidden()) return found - specs_.begin();
+  std::vector<std::string> names;
+  for (const StateSpec& spec : specs_) {
+    if (!spec.hidden()) names.push_back(spec.name);
   }
-  return found - names_.begin();
+  throw Error(Cat("no state ", Quote(name), "; the topology has ", Listed(names), Suggest(name, names)));
 }
 
-void StateCatalog::AddWriter(size_t state, StateShape shape) {
-  if (const StateShape known = shapes_[state].value_or(shape); known != shape) {
+void StateCatalog::AddWriter(size_t state, StateShape shape, std::span<const std::string> key_names) {
+  StateSpec& spec = specs_[state];
+  if (const StateShape known = spec.shape.value_or(shape); known != shape) {
     throw Error(Cat(Holds(state, known), " elsewhere, but with ", Describe(shape), " here"));
   }
-  shapes_[state] = shape;
+  if (!spec.shape) spec.key_names.assign(key_names.begin(), key_names.end());
+  spec.shape = shape;
 }
 
-void StateCatalog::AddSaver(size_t state, const std::string& aggregator) {
+void StateCatalog::AddAggregator(size_t state, const std::string& aggregator, bool apart) {
+  // A sum can go on from a count, and a count from a sum.
+  const std::string kind = aggregator == "count" || aggregator == "sum" ? "count or sum" : aggregator;
+  if (std::ranges::count(specs_[state].kept_by, kind) == 0) specs_[state].kept_by.push_back(kind);
+  if (!apart) return;
   if (!savers_[state].empty() && savers_[state] != aggregator) {
-    throw Error(Cat("the state ", Quote(names_[state]), " is kept by ", savers_[state], " elsewhere, so ", aggregator,
-                    " cannot go on from it"));
+    throw Error(Cat("the state ", Quote(specs_[state].name), " is kept by ", savers_[state], " elsewhere, so ",
+                    aggregator, " cannot go on from it"));
   }
   savers_[state] = aggregator;
 }
 
-void StateCatalog::AddReader(size_t state, std::string origin, std::string wanted,
-                             std::function<bool(StateShape)> fits) {
-  readers_.push_back({state, std::move(origin), std::move(wanted), std::move(fits)});
+void StateCatalog::AddReader(size_t state, std::string origin, std::string wanted, std::function<bool(StateShape)> fits,
+                             std::optional<StateShape> shape) {
+  readers_.push_back({state, std::move(origin), std::move(wanted), std::move(fits), shape});
 }
 
-std::optional<std::pair<std::string, std::string>> StateCatalog::CheckReaders() const {
+std::optional<std::pair<std::string, std::string>> StateCatalog::CheckReaders() {
   for (const Reader& reader : readers_) {
-    if (const auto& shape = shapes_[reader.state]; shape && !reader.fits(*shape)) {
+    if (!specs_[reader.state].shape) specs_[reader.state].shape = reader.shape;
+  }
+  for (const Reader& reader : readers_) {
+    if (const auto& shape = specs_[reader.state].shape; shape && !reader.fits(*shape)) {
       return std::pair(reader.origin, Cat(Holds(reader.state, *shape), ", but this step names ", reader.wanted));
     }
   }

@@ -1,33 +1,37 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "trident/state/layer.h"
+#include "trident/state/spec.h"
 
 namespace trident {
 
-// A topology's states while it is compiled. The steps that write a state fix its shape, and those that read it are
-// checked against that once all are known.
+// A topology's states, by its own numbers for them. The steps that write a state fix its shape, and those that read it
+// are checked against that once all are known.
 class StateCatalog {
  public:
-  explicit StateCatalog(std::vector<std::string> names)
-      : names_(std::move(names)), shapes_(names_.size()), savers_(names_.size()) {}
+  // Returns its number.
+  size_t Add(StateSpec spec, std::optional<std::chrono::milliseconds> ttl = {});
 
-  size_t size() const { return names_.size(); }
+  std::vector<StateSpec>& specs() { return specs_; }
+  const std::vector<StateSpec>& specs() const { return specs_; }
+  std::optional<std::chrono::milliseconds> ttl(size_t state) const { return ttls_[state]; }
 
   // These throw Error.
   size_t Find(const std::string& name) const;
-  void AddWriter(size_t state, StateShape shape);
-  // For an aggregator that saves more than its result, which means nothing to another kind.
-  void AddSaver(size_t state, const std::string& aggregator);
+  void AddWriter(size_t state, StateShape shape, std::span<const std::string> key_names);
+  // One that saves `apart` from its result means nothing to another kind.
+  void AddAggregator(size_t state, const std::string& aggregator, bool apart);
 
-  // `fits` is asked later, unless nothing writes the state. `wanted` says what the step expects.
-  void AddReader(size_t state, std::string origin, std::string wanted, std::function<bool(StateShape)> fits);
-  // The step and the cause of the first misfit.
-  std::optional<std::pair<std::string, std::string>> CheckReaders() const;
+  // `wanted` says what the step expects, and `shape` is that if it can tell.
+  void AddReader(size_t state, std::string origin, std::string wanted, std::function<bool(StateShape)> fits,
+                 std::optional<StateShape> shape = {});
+  // The step and the cause of the first misfit. A state that only has readers gets its shape from them.
+  std::optional<std::pair<std::string, std::string>> CheckReaders();
 
  private:
   struct Reader {
@@ -35,17 +39,15 @@ class StateCatalog {
     std::string origin;
     std::string wanted;
     std::function<bool(StateShape)> fits;
+    std::optional<StateShape> shape;
   };
 
   std::string Holds(size_t state, StateShape shape) const;
 
-  std::vector<std::string> names_;
-  std::vector<std::optional<StateShape>> shapes_;
+  std::vector<StateSpec> specs_;
+  std::vector<std::optional<std::chrono::milliseconds>> ttls_;
   std::vector<std::string> savers_;
   std::vector<Reader> readers_;
 };
-
-// "1 key field and 2 value fields".
-std::string Describe(StateShape shape);
 
 }  // namespace trident

@@ -1,35 +1,80 @@
 #include "trident/state/layer.h"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 namespace trident {
 namespace {
 
 constexpr size_t kMergedAtOnce = 1024;
 
-std::shared_ptr<const Layer> Merge(const Layers& layers, bool bottom, bool collide) {
-  auto merged = std::make_shared<Layer>(layers[0]->shape());
-  Budget scratch;
-  LayerReader reader(scratch, collide);
-  const std::vector<Type> types(merged->shape().key_fields, Type::kAny);
-  Columns scanned(types, scratch);
-  std::vector<uint32_t> ids(kMergedAtOnce);
-  for (size_t layer = 0; layer < layers.size(); ++layer) {
-    for (size_t first = 0; first < layers[layer]->size(); first += kMergedAtOnce) {
-      scanned.Clear();
-      // A deletion must stay while there is a layer below whose entry it hides.
-      const auto entries = reader.Scan(layers, layer, first, first + kMergedAtOnce, !bottom, scanned);
-      merged->Insert({scanned.view(), entries.size()}, reader.scratch(), ids.data());
-      for (size_t row = 0; row < entries.size(); ++row) {
-        const Entry entry = entries[row];
-        if (entry.present()) merged->Set(ids[row], [&](size_t field) { return entry.value(field); }, entry.saved());
+// Takes layers newest first, so that a key's first entry is the one to keep.
+class Merger {
+ public:
+  Merger(StateShape shape, bool collide)
+      : merged_(std::make_shared<Layer>(shape)),
+        dropped_(budget_),
+        scratch_(budget_, collide),
+        keys_(std::vector(shape.key_fields, Type::kAny), budget_) {}
+
+  // If `drop`, keys that are absent are only remembered, so that they hide the layers that follow.
+  void Add(const Layer& layer, bool drop, int64_t now) {
+    merged_->commit = std::max(merged_->commit, layer.commit);
+    for (size_t first = 0; first < layer.size(); first += kMergedAtOnce) {
+      from_.resize(std::min(kMergedAtOnce, layer.size() - first));
+      std::iota(from_.begin(), from_.end(), first);
+      if (drop) Sift(layer, now);
+      merged_->Insert(KeysOf(layer, from_), scratch_, into_.data());
+      for (size_t row = 0; row < from_.size(); ++row) {
+        if (into_[row] != known_) continue;
+        ++known_;
+        const Entry entry = layer.at(from_[row]);
+        if (entry.present()) merged_->Set(into_[row], [&](size_t field) { return entry.value(field); }, entry.saved());
+        if (layer.expires()) merged_->ExpireAt(into_[row], layer.expiry(from_[row]));
       }
     }
   }
-  merged->Seal();
-  return merged;
-}
+
+  std::shared_ptr<Layer> Finish() {
+    merged_->Seal();
+    return std::move(merged_);
+  }
+
+ private:
+  Chunk KeysOf(const Layer& layer, std::span<const uint32_t> ids) {
+    keys_.Clear();
+    DecodeKeys(layer.keys().keys(), ids, keys_.width(), keys_);
+    return {keys_.view(), ids.size()};
+  }
+
+  void Sift(const Layer& layer, int64_t now) {
+    absent_.clear();
+    std::erase_if(from_, [&](uint32_t id) {
+      const bool gone = !layer.at(id).present() || HasExpired(layer.expiry(id), now);
+      if (gone) absent_.push_back(id);
+      return gone;
+    });
+    if (dropped_.size() != 0) {
+      dropped_.Find(KeysOf(layer, from_), scratch_, into_.data());
+      size_t kept = 0;
+      for (size_t row = 0; row < from_.size(); ++row) {
+        if (into_[row] == kNoRow) from_[kept++] = from_[row];
+      }
+      from_.resize(kept);
+    }
+    if (!absent_.empty()) dropped_.Insert(KeysOf(layer, absent_), scratch_, into_.data());
+  }
+
+  std::shared_ptr<Layer> merged_;
+  size_t known_ = 0;
+  Budget budget_;
+  KeyTable dropped_;
+  Keys scratch_;
+  Columns keys_;
+  std::vector<uint32_t> from_;
+  std::vector<uint32_t> absent_;
+  std::array<uint32_t, kMergedAtOnce> into_;
+};
 
 }  // namespace
 
@@ -38,59 +83,27 @@ void Layer::Insert(const Chunk& keys, Keys& scratch, uint32_t* ids) {
   cells_.resize(size() * stride(), false);
 }
 
-std::span<const Entry> LayerReader::Find(const Layers& layers, const Chunk& keys) {
-  found_.resize(keys.rows);
-  entries_.clear();
-  entries_.resize(keys.rows, Entry());
-  for (const auto& layer : layers) {
-    layer->keys().Find(keys, keys_, found_.data());
-    for (size_t row = 0; row < keys.rows; ++row) {
-      // Both are at hand, so that hits and misses at random cost no mispredicted branch.
-      const std::array either = {entries_[row], layer->at(found_[row] == kNoRow ? 0 : found_[row])};
-      entries_[row] = either[found_[row] != kNoRow ? 1 : 0];
-    }
-  }
-  return entries_;
+void Layer::ExpireAt(uint32_t id, int64_t expiry) {
+  if (id >= expiries_.size() && expiry != kNoExpiry) expiries_.resize(id + 1, kNoExpiry);
+  if (id < expiries_.size()) expiries_[id] = expiry;
 }
 
-std::span<const Entry> LayerReader::Scan(const Layers& layers, size_t layer, size_t first, size_t end, bool deleted_too,
-                                         Columns& keys) {
-  const Layer& scanned = *layers[layer];
-  const size_t arity = scanned.shape().key_fields;
-  end = std::min(end, scanned.size());
-  ids_.resize(end - first);
-  uint32_t* next = ids_.data();
-  for (uint32_t id = first; id < end; ++id) {
-    if (deleted_too || scanned.at(id).present()) *next++ = id;
-  }
-  ids_.resize(next - ids_.data());
-  if (layer + 1 < layers.size()) {
-    Columns all(std::vector<Type>(arity, Type::kAny), ids_.budget());
-    DecodeKeys(scanned.keys().keys(), ids_, arity, all);
-
-    found_.resize(ids_.size());
-    for (const auto& newer : std::span(layers).subspan(layer + 1)) {
-      newer->keys().Find({all.view(), ids_.size()}, keys_, found_.data());
-      for (size_t row = 0; row < ids_.size(); ++row) {
-        if (found_[row] != kNoRow) ids_[row] = kNoRow;
-      }
-    }
-    ids_.resize(std::remove(ids_.begin(), ids_.end(), kNoRow) - ids_.begin());
-  }
-  DecodeKeys(scanned.keys().keys(), ids_, arity, keys);
-  entries_.resize(ids_.size());
-  std::ranges::transform(ids_, entries_.begin(), [&](uint32_t id) { return scanned.at(id); });
-  return entries_;
+std::shared_ptr<Layer> Merge(std::span<const std::shared_ptr<const Layer>> layers, bool whole, int64_t now,
+                             bool collide) {
+  Merger merger(layers[0]->shape(), collide);
+  for (size_t layer = layers.size(); layer-- > 0;) merger.Add(*layers[layer], whole, now);
+  return merger.Finish();
 }
 
-void Push(Layers& layers, std::shared_ptr<const Layer> layer, bool collide) {
+void Push(Layers& layers, std::shared_ptr<const Layer> layer, bool whole, int64_t now, bool collide) {
   size_t keys = layer->size();
   layers.push_back(std::move(layer));
   auto first = layers.end() - 1;
   while (first != layers.begin() && 2 * keys >= first[-1]->size()) keys += (*--first)->size();
   if (first + 1 == layers.end()) return;
-  *first = Merge({first, layers.end()}, first == layers.begin(), collide);
+  *first = Merge({first, layers.end()}, whole && first == layers.begin(), now, collide);
   layers.erase(first + 1, layers.end());
+  if (layers.back()->size() == 0) layers.pop_back();
 }
 
 }  // namespace trident

@@ -20,13 +20,16 @@ struct StateShape {
 // What a state holds for a key: its value fields, then what an aggregator needs beyond them to go on.
 class Entry {
  public:
+  // One of which no layer has anything to say.
   Entry() = default;
   explicit Entry(const ValueView* cells) : cells_(cells) {}
+  static Entry Deleted() { return Entry(kDeleted.data()); }
 
+  bool unknown() const { return cells_ == kUnknown.data(); }
   bool present() const { return cells_[0].type() != Type::kBool; }
   // Null for an absent key. Indexing, where a condition would do, keeps random misses from costing a branch.
   ValueView value(size_t field) const {
-    return *std::array{&kAbsent[1], cells_ + (present() ? 1 + field : 0)}[present() ? 1 : 0];
+    return *std::array{&kUnknown[1], cells_ + (present() ? 1 + field : 0)}[present() ? 1 : 0];
   }
   // Null unless an aggregator saved something apart from its result.
   ValueView saved() const { return cells_[0]; }
@@ -34,22 +37,32 @@ class Entry {
  private:
   friend class Layer;
 
-  static constexpr std::array<ValueView, 2> kAbsent = {false, nullptr};
+  static constexpr std::array<ValueView, 2> kUnknown = {false, nullptr};
+  static constexpr std::array<ValueView, 2> kDeleted = {true, nullptr};
 
-  // The first is what was saved, which is never a bool, or false for a key that was deleted.
-  const ValueView* cells_ = kAbsent.data();
+  // The first is what was saved, which is never a bool, or a bool for a key that is absent.
+  const ValueView* cells_ = kUnknown.data();
 };
+
+// When an entry expires, in epoch milliseconds; this is never.
+inline constexpr int64_t kNoExpiry = 0;
+inline bool HasExpired(int64_t expiry, int64_t now) { return expiry != kNoExpiry && expiry <= now; }
 
 // Keys with their entries, which hide those of the layers below. Several threads may read it while none writes.
 class Layer {
  public:
-  explicit Layer(StateShape shape) : shape_(shape), keys_(budget_), cells_(budget_), content_(budget_) {}
+  explicit Layer(StateShape shape)
+      : shape_(shape), keys_(budget_), cells_(budget_), expiries_(budget_), content_(budget_) {}
 
   const StateShape& shape() const { return shape_; }
   size_t size() const { return keys_.size(); }
   const KeyTable& keys() const { return keys_; }
   Budget& budget() { return budget_; }
+  size_t bytes() const { return budget_.used(); }
+  Arena& arena() { return content_; }
   Entry at(uint32_t id) const { return Entry(&cells_[id * stride()]); }
+  bool expires() const { return !expiries_.empty(); }
+  int64_t expiry(uint32_t id) const { return id < expiries_.size() ? expiries_[id] : kNoExpiry; }
 
   // Numbers the keys. One that is new counts as deleted until it is set.
   void Insert(const Chunk& keys, Keys& scratch, uint32_t* ids);
@@ -67,6 +80,11 @@ class Layer {
     if (entry.present()) std::copy_n(entry.cells_, stride(), &cells_[id * stride()]);
   }
   void Delete(uint32_t id) { cells_[id * stride()] = false; }
+  void ExpireAt(uint32_t id, int64_t expiry);
+  void ExpireAllAt(int64_t expiry) { expiries_.resize(size(), expiry); }
+
+  // The number of the last commit that it holds.
+  uint64_t commit = 0;
 
  private:
   size_t stride() const { return 1 + shape_.value_fields; }
@@ -75,36 +93,19 @@ class Layer {
   Budget budget_;
   KeyTable keys_;
   Buffer<ValueView> cells_;
+  Buffer<int64_t> expiries_;  // May be shorter than the layer.
   Arena content_;
 };
 
 // The oldest first.
 using Layers = std::vector<std::shared_ptr<const Layer>>;
 
-// Finds entries in layers, for one thread.
-class LayerReader {
- public:
-  LayerReader(Budget& budget, bool collide) : keys_(budget, collide), ids_(budget), found_(budget), entries_(budget) {}
-
-  // The entry for each row of `keys`. Valid until the next call.
-  std::span<const Entry> Find(const Layers& layers, const Chunk& keys);
-
-  // Of the keys `first` to `end` of one layer, those that no newer layer hides and, unless `deleted_too`, that are
-  // present: appends their fields to the first columns of `keys`, and returns their entries.
-  std::span<const Entry> Scan(const Layers& layers, size_t layer, size_t first, size_t end, bool deleted_too,
-                              Columns& keys);
-
-  Keys& scratch() { return keys_; }
-
- private:
-  Keys keys_;
-  Buffer<uint32_t> ids_;
-  Buffer<uint32_t> found_;
-  Buffer<Entry> entries_;
-};
-
 // Puts `layer` on top, and merges layers so that each is less than half the size of the one below. A key is thereby
-// copied, and a look-up repeated, a logarithmic number of times.
-void Push(Layers& layers, std::shared_ptr<const Layer> layer, bool collide);
+// copied, and a look-up repeated, a logarithmic number of times. `whole` says that nothing lies below the layers.
+void Push(Layers& layers, std::shared_ptr<const Layer> layer, bool whole, int64_t now, bool collide);
+
+// One layer that says what they do together. If they are `whole`, it leaves out what is deleted or has expired.
+std::shared_ptr<Layer> Merge(std::span<const std::shared_ptr<const Layer>> layers, bool whole, int64_t now,
+                             bool collide);
 
 }  // namespace trident

@@ -1,22 +1,61 @@
 #include "trident/state/store.h"
 
-namespace trident {
+#include <future>
 
-std::shared_ptr<const Snapshot> StateStore::snapshot() const {
-  const std::lock_guard lock(mutex_);
-  return current_;
+namespace trident {
+namespace {
+
+constexpr StateShape kRecordShape{1, 1};
+
+}  // namespace
+
+absl::Status AwaitCommit(Store& store, Store::Ticket ticket) {
+  std::promise<absl::Status> outcome;
+  std::future<absl::Status> ended = outcome.get_future();
+  store.Await(
+      ticket, [outcome = std::move(outcome)](absl::Status status) mutable { outcome.set_value(std::move(status)); },
+      true);
+  return ended.get();
 }
 
-void StateStore::Commit(std::span<const Changes> changes) {
-  const std::lock_guard turn(committing_);
-  const std::shared_ptr<const Snapshot> previous = snapshot();
-  auto next = std::make_shared<Snapshot>(*previous);
-  for (size_t state = 0; state < changes.size(); ++state) {
-    if (changes[state].cleared) (*next)[state].clear();
-    if (changes[state].layer != nullptr) Push((*next)[state], changes[state].layer, collide_);
+StateSpec RecordsSpec(Keeping keeping) { return {"(records)", keeping, kRecordShape}; }
+
+Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide) {
+  Budget budget;
+  Arena arena(budget);
+  const ValueView key = arena.CopyText(name);
+  const Column column{Type::kAny, &key};
+  return StateReader(budget, collide).Find(records, {{&column, 1}, 1}, now, arena)[0].value(0);
+}
+
+void ForEachRecord(const StateView& records, std::string_view prefix, bool collide,
+                   const std::function<void(std::string_view, ValueView)>& visit) {
+  Budget budget;
+  ForEachEntry(records, 0, budget, collide, [&](const Chunk& names, std::span<const Entry> entries, auto /*expiries*/) {
+    for (size_t row = 0; row < names.rows; ++row) {
+      const std::string_view name = names[0][row].text();
+      if (name.starts_with(prefix)) visit(name.substr(prefix.size()), entries[row].value(0));
+    }
+    return true;
+  });
+}
+
+Changes WriteRecords(Slot records, std::span<const std::pair<std::string, Value>> values, bool collide) {
+  const auto layer = std::make_shared<Layer>(kRecordShape);
+  Budget budget;
+  Keys scratch(budget, collide);
+  for (const auto& record : values) {
+    const ValueView key = layer->arena().CopyText(record.first);
+    const Column column{Type::kAny, &key};
+    uint32_t id = 0;
+    layer->Insert({{&column, 1}, 1}, scratch, &id);
+    if (record.second.is_null()) {
+      layer->Delete(id);
+    } else {
+      layer->Set(id, [&](size_t /*field*/) -> ValueView { return record.second; });
+    }
   }
-  const std::lock_guard lock(mutex_);
-  current_ = std::move(next);
+  return {records, false, layer};
 }
 
 }  // namespace trident

@@ -1,43 +1,96 @@
+// What runs need of wherever states are kept.
 #pragma once
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "trident/state/layer.h"
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "trident/sink.h"
 #include "trident/state/locks.h"
+#include "trident/state/spec.h"
+#include "trident/state/view.h"
 
 namespace trident {
 
-// Every state of a topology at one moment, by the state's number.
-using Snapshot = std::vector<Layers>;
+// A store's number for a state.
+using Slot = size_t;
+
+// Every state of a store at one moment, by slot.
+using Snapshot = std::vector<std::shared_ptr<const StateView>>;
 
 // What a batch has written to one state.
 struct Changes {
+  Slot slot = 0;
   bool cleared = false;
+  // Sealed. May be null.
   std::shared_ptr<Layer> layer;
 };
 
-// The committed states of a topology, in memory. Safe to share between threads.
-class StateStore {
- public:
-  StateStore(size_t states, bool collide) : collide_(collide), current_(std::make_shared<Snapshot>(states)) {}
-
-  std::shared_ptr<const Snapshot> snapshot() const;
-
-  // Applies the changes to every state as one act or, if it throws, not at all.
-  void Commit(std::span<const Changes> changes);
-
-  KeyLocks& locks() { return locks_; }
-
- private:
-  const bool collide_;
-  KeyLocks locks_;
-  std::mutex committing_;
-  mutable std::mutex mutex_;  // Guards `current_`, and is never held for long.
-  std::shared_ptr<const Snapshot> current_;
+struct Commit {
+  std::vector<Changes> changes;
+  // Epoch milliseconds, by which entries expire.
+  int64_t now = 0;
+  // To be synced before the changes are.
+  std::vector<std::shared_ptr<StreamSink>> sinks;
+  // If not, it may wait a little for others to share its sync.
+  bool urgent = true;
 };
+
+// A commit is first applied, so that the next writer can go on from it, and is shown to readers once it is on disk.
+// Safe to share between threads. It fails by throwing Error.
+class Store {
+ public:
+  // Commits are numbered from 1, in their order.
+  using Ticket = uint64_t;
+
+  virtual ~Store() = default;
+
+  // Gives the states' slots, which are valid until Close. It changes nothing that is stored, and refuses a state that
+  // holds entries of another kind. Each spec then has what the store knows too.
+  virtual std::vector<Slot> Open(std::span<StateSpec> states) = 0;
+  virtual void Close(std::span<const Slot> slots) = 0;
+  // The states that have entries or are open, but no look-up table. It opens the storage.
+  virtual std::vector<StateSpec> List() = 0;
+
+  // What calls see.
+  virtual std::shared_ptr<const Snapshot> committed() const = 0;
+  // With the commits that are not yet on disk.
+  virtual std::shared_ptr<const Snapshot> newest() const = 0;
+
+  // As in KeyLocks. A writer holds its keys from before it reads newest() until Apply has returned.
+  virtual bool Acquire(KeyLocks::Request& request) = 0;
+  virtual void Release(KeyLocks::Request& request) = 0;
+
+  // Applies the changes as one act or, if it throws, not at all.
+  virtual Ticket Apply(Commit commit) = 0;
+  // `done` comes, on any thread and in the order of tickets, once that commit is on disk and in committed(). If that
+  // fails, so does every later commit. Asking with `urgent` ends its wait for others.
+  virtual void Await(Ticket ticket, absl::AnyInvocable<void(absl::Status)> done, bool urgent = false) = 0;
+
+  // Whether reading may wait for a disk or a network.
+  virtual bool blocks() const = 0;
+  // Whether durable states outlive the process.
+  virtual bool durable() const = 0;
+  virtual bool collide_hashes() const = 0;
+  // As in Storage. Returns false if there is none.
+  virtual bool CopyTo(const std::filesystem::path& folder) = 0;
+};
+
+// Store::Await, on this thread.
+absl::Status AwaitCommit(Store& store, Store::Ticket ticket);
+
+// Streams and jobs keep what they know of themselves in a state of this kind: one value for each name.
+StateSpec RecordsSpec(Keeping keeping);
+// Null if there is none.
+Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide);
+// Visits those whose names start with `prefix`, which is taken off.
+void ForEachRecord(const StateView& records, std::string_view prefix, bool collide,
+                   const std::function<void(std::string_view name, ValueView value)>& visit);
+// A null value deletes the record.
+Changes WriteRecords(Slot records, std::span<const std::pair<std::string, Value>> values, bool collide);
 
 }  // namespace trident

@@ -4,6 +4,7 @@
 
 #include "trident/error.h"
 #include "trident/execution/run.h"
+#include "trident/execution/run_pool.h"
 
 namespace trident {
 namespace {
@@ -13,17 +14,22 @@ constexpr size_t kMostLockedKeys = 1024;
 
 }  // namespace
 
-Layers Transaction::Read(size_t state) const {
-  if (changes_.empty()) return (*snapshot_)[state];
-  Layers layers = changes_[state].cleared ? Layers() : (*snapshot_)[state];
-  if (changes_[state].layer != nullptr) layers.push_back(changes_[state].layer);
-  return layers;
+void Transaction::Begin() {
+  // A stream's batch goes on from the one before, which may not be on disk yet.
+  const StreamBatch* batch = run_.stream_batch();
+  snapshot_ = batch != nullptr ? host_.store->newest() : host_.store->committed();
+  now_ = batch != nullptr ? batch->now : host_.now();
+}
+
+const StateView& Transaction::Read(size_t state) const {
+  return !written_.empty() && written_[state].view ? *written_[state].view : *(*snapshot_)[host_.slots[state]];
 }
 
 bool Transaction::Lock(size_t state, const Chunk* keys, Lane& lane) {
   if (newest_ != nullptr) return true;
   if (!request_) {
-    if (const auto& above = run_.call().lineage; above != nullptr && std::ranges::count(above->writing, &store_) != 0) {
+    if (const auto& above = run_.call().lineage;
+        above != nullptr && std::ranges::count(above->writing, host_.store.get()) != 0) {
       throw Error(absl::StatusCode::kFailedPrecondition,
                   "the function that called this one has written state and has yet to commit, so each could wait for "
                   "the other; put its `call` step before its write");
@@ -34,42 +40,64 @@ bool Transaction::Lock(size_t state, const Chunk* keys, Lane& lane) {
     if (!request_->whole_store) {
       Keys encoded(run_.budget(), run_.options().collide_hashes);
       encoded.Encode(*keys);
-      for (size_t row = 0; row < keys->rows; ++row) request_->keys.push_back(encoded.hashes()[row] + state);
+      for (size_t row = 0; row < keys->rows; ++row)
+        request_->keys.push_back(encoded.hashes()[row] + host_.slots[state]);
     }
   }
-  if (!store_.locks().Acquire(*request_)) return false;
-  newest_ = store_.snapshot();
-  changes_.resize(newest_->size());
+  if (!host_.store->Acquire(*request_)) return false;
+  newest_ = host_.store->newest();
+  written_.resize(host_.slots.size());
   return true;
 }
 
-Layer& Transaction::Write(size_t state, StateShape shape) {
-  std::shared_ptr<Layer>& layer = changes_[state].layer;
-  if (layer == nullptr) {
-    layer = written_.emplace_back(std::make_shared<Layer>(shape));
-    layer->budget().Attach(run_.budget());
-  }
-  return *layer;
+const StateView& Transaction::ReadNewest(size_t state) const {
+  static const auto* const empty = new StateView;
+  return written_[state].cleared ? *empty : *(*newest_)[host_.slots[state]];
 }
 
-void Transaction::Clear(size_t state) { changes_[state] = {.cleared = true}; }
-
-void Transaction::Commit() {
-  for (const auto& layer : written_) {
-    layer->budget().Detach();
-    layer->Seal();
+Layer& Transaction::Write(size_t state, StateShape shape) {
+  Written& written = written_[state];
+  if (written.layer == nullptr) {
+    written.layer = layers_.emplace_back(std::make_shared<Layer>(shape));
+    written.layer->budget().Attach(run_.budget());
+    if (!written.view) written.view = StateView(Read(state));
+    written.view->shape = shape;
+    written.view->layers.push_back(written.layer);
   }
-  if (!changes_.empty()) store_.Commit(changes_);
+  return *written.layer;
+}
+
+void Transaction::Clear(size_t state) { written_[state] = {.cleared = true, .view = StateView()}; }
+
+size_t Transaction::written_bytes() const {
+  size_t bytes = 0;
+  for (const auto& layer : layers_) bytes += layer->bytes();
+  return bytes;
+}
+
+Store::Ticket Transaction::Commit(trident::Commit more) {
+  for (size_t state = 0; state < written_.size(); ++state) {
+    const auto& [cleared, layer, view] = written_[state];
+    const bool has_keys = layer != nullptr && layer->size() != 0;
+    if (has_keys) {
+      layer->budget().Detach();
+      if (const auto ttl = host_.states.ttl(state)) layer->ExpireAllAt(now_ + ttl->count());
+      layer->Seal();
+    }
+    if (cleared || has_keys) more.changes.push_back({host_.slots[state], cleared, has_keys ? layer : nullptr});
+  }
+  more.now = now_;
+  return more.changes.empty() ? 0 : host_.store->Apply(std::move(more));
 }
 
 void Transaction::Unlock() {
-  if (request_) store_.locks().Release(*request_);
+  if (request_) host_.store->Release(*request_);
   request_.reset();
 }
 
 void Transaction::Reset() {
-  changes_.clear();
   written_.clear();
+  layers_.clear();
   snapshot_ = nullptr;
   newest_ = nullptr;
 }

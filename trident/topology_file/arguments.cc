@@ -12,7 +12,7 @@ namespace {
 NodePtr FromOutside(const std::string& text, const Node& place, std::string_view what) {
   if (!IsUtf8(text)) place.Fail(Cat(what, " is not valid UTF-8"));
   return std::make_shared<Node>(
-      Node{.kind = Node::Kind::kScalar, .line = place.line, .text = text, .bytes = text.size()});
+      Node{.kind = Node::Kind::kScalar, .line = place.line, .text = text, .bytes = text.size(), .from_outside = true});
 }
 
 class Substituter {
@@ -80,6 +80,7 @@ class Substituter {
       }
       if (value->kind != Node::Kind::kScalar)
         scalar.Fail(Cat("the argument ", Quote(name), " is not text, so it cannot be part of one"));
+      if (expanded.text.empty()) expanded.from_outside = value->from_outside;
       expanded.text += value->text;
       if (expanded.text.size() > kMaxTopologyFileBytes)
         scalar.Fail(Cat("a value is over the limit of ", kMaxTopologyFileBytes, " bytes"));

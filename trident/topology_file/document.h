@@ -45,6 +45,8 @@ struct Node {
   size_t nodes = 1;
   size_t bytes = 0;
   int depth = 0;
+  // Whether its text starts with an argument that was set, or with a variable of the environment.
+  bool from_outside = false;
 };
 
 // Adds `item` to a list or map. Throws FileError if that passes a limit.

@@ -54,6 +54,13 @@ double Setting::Number() const {
   return value.as_number();
 }
 
+std::chrono::milliseconds Setting::Milliseconds() const {
+  if (Text() == "0" || Text() == "0s" || Text() == "0ms") return {};
+  const auto whole = std::chrono::floor<std::chrono::milliseconds>(Duration());
+  if (whole != Duration()) Fail("a whole number of milliseconds");
+  return whole;
+}
+
 std::chrono::nanoseconds Setting::Duration() const {
   const auto duration = ParseDuration(Text());
   if (!duration.ok()) Fail("a duration such as 250ms or 5s");

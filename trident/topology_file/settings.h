@@ -29,6 +29,8 @@ class Setting {
   size_t Count() const;
   double Number() const;
   std::chrono::nanoseconds Duration() const;
+  // A whole number of them; 0 is allowed.
+  std::chrono::milliseconds Milliseconds() const;
   // The index of its text in `choices`. `what` is their kind, such as "step".
   size_t OneOf(std::string_view what, const std::vector<std::string>& choices) const;
 

@@ -1,5 +1,6 @@
 #include "trident/topology_file/steps.h"
 
+#include <algorithm>
 #include <map>
 #include <ranges>
 
@@ -22,10 +23,16 @@ struct Cursor {
     return labels.at(label.Text());
   }
 
+  Stream Label(const Setting& label, const Stream& rows) {
+    if (!labels.emplace(label.Text(), rows).second)
+      label.node().Fail(Cat("the label ", Quote(label.Text()), " is taken"));
+    return rows;
+  }
+
   State Written(const Settings& step) { return {*states_written.insert(step.Get("state").Text()).first}; }
 
   Stream stream;
-  bool is_function = false;
+  const StepsContext& context;
   std::optional<Fields> group;
   std::map<std::string, Stream> labels;
   std::set<std::string> states_written;
@@ -51,13 +58,34 @@ Stream ReadGroupBy(Cursor& at, const Setting& body) {
   return at.stream.GroupBy(body.Names()).ToStream();
 }
 
-Stream ReadAggregate(Cursor& at, const Setting& body) {
+std::vector<Aggregation> ReadAggregations(const Setting& body) {
   std::vector<Aggregation> aggregations;
   for (const Setting& part : body.node().kind == Node::Kind::kList ? body.Items() : std::vector{body}) {
     const Settings step(part, {"in", "fn", "lua", "with", "out"});
     aggregations.push_back({step.Names("in"), ReadAggregator(step), step.Get("out").Names()});
   }
-  return at.Grouped().ChainedAggregate(std::move(aggregations));
+  return aggregations;
+}
+
+Stream ReadAggregate(Cursor& at, const Setting& body) { return at.Grouped().ChainedAggregate(ReadAggregations(body)); }
+
+WindowOptions::Extent ExtentOf(const std::optional<Setting>& extent) {
+  if (!extent) return {};
+  if (extent->Text().find_first_not_of("0123456789") == std::string::npos) return extent->Count();
+  return extent->Milliseconds();
+}
+
+Stream ReadWindow(Cursor& at, const Setting& body) {
+  const Settings step(body, {"size", "slide", "gap", "time", "lateness", "idle", "aggregate", "state", "late"});
+  WindowOptions options{.size = ExtentOf(step.Find("size")), .slide = ExtentOf(step.Find("slide"))};
+  if (const auto gap = step.Find("gap")) options.gap = gap->Milliseconds();
+  if (const auto time = step.Find("time")) options.time = time->Text();
+  if (const auto lateness = step.Find("lateness")) options.lateness = lateness->Milliseconds();
+  if (const auto idle = step.Find("idle")) options.idle = idle->Milliseconds();
+  if (step.Find("state")) options.state = at.Written(step).name;
+  const WindowedStream windows = at.Grouped().Window(std::move(options), ReadAggregations(step.Get("aggregate")));
+  if (const auto late = step.Find("late")) at.Label(*late, windows.Late());
+  return static_cast<const Stream&>(windows);
 }
 
 Stream ReadFirstN(Cursor& at, const Setting& body) {
@@ -71,10 +99,8 @@ Stream ReadSort(Cursor& at, const Setting& body) {
   return at.stream.Sort(step.Get("by").Names(), OrderOf(step));
 }
 
-Stream ReadAs(Cursor& at, const Setting& body) {
-  if (!at.labels.emplace(body.Text(), at.stream).second)
-    body.node().Fail(Cat("the label ", Quote(body.Text()), " is taken"));
-  return at.stream;
+Stream ReadRead(Cursor& at, const Setting& body) {
+  return at.stream.Read(ReadSource(Settings(body, {"source"}).Get("source"), at.context.file));
 }
 
 Stream ReadMerge(Cursor& at, const Setting& body) {
@@ -117,11 +143,13 @@ Stream ReadStateUpdate(Cursor& at, const Setting& body) {
                                step.Names("out"));
 }
 
-Stream ReadSink(Cursor& at, const Setting& body) {
+Stream ReadSinkStep(Cursor& at, const Setting& body) {
+  if (at.context.is_function) {
+    body.node().Fail("only a stream has sinks; a function writes with `state_update` or `persistent_aggregate`");
+  }
+  const auto is_state = [](const auto& entry) { return entry.first.name() == "type" && entry.first.Text() == "state"; };
+  if (std::ranges::none_of(body.Entries(), is_state)) return at.stream.Sink(ReadSink(body, at.context.file));
   const Settings step(body, {"type", "state", "keys"});
-  if (at.is_function)
-    step.Fail("only a stream has sinks; a function writes with `state_update` or `persistent_aggregate`");
-  step.Get("type").OneOf("sink", {"state"});
   return at.stream.StatePut(at.Written(step), step.Get("keys").Names());
 }
 
@@ -175,7 +203,8 @@ const std::vector<StepKind>& StepKinds() {
       {"first_n", ReadFirstN},
       {"sort", ReadSort},
       {"distinct", [](Cursor& at, const Setting& body) { return at.stream.Distinct(body.Names()); }},
-      {"as", ReadAs, true},
+      {"as", [](Cursor& at, const Setting& body) { return at.Label(body, at.stream); }, true},
+      {"read", ReadRead},
       {"from", [](Cursor& at, const Setting& body) { return at.Labelled(body); }},
       {"merge", ReadMerge},
       {"join", ReadJoin},
@@ -185,21 +214,22 @@ const std::vector<StepKind>& StepKinds() {
       {"state_update", ReadStateUpdate},
       {"state_clear",
        [](Cursor& at, const Setting& body) { return at.stream.StateClear(at.Written(Settings(body, {"state"}))); }},
+      {"window", ReadWindow, true},
       {"call", ReadCall, true},
       {"peek", ReadPeek, true},
-      {"sink", ReadSink},
+      {"sink", ReadSinkStep},
       {"reply", ReadReply},
   };
   return *kinds;
 }
 
 constexpr std::string_view kUnusedGroup =
-    "`group_by` groups only an `aggregate` or a `persistent_aggregate`, and none follows it";
+    "`group_by` groups only an `aggregate`, a `persistent_aggregate` or a `window`, and none follows it";
 
 }  // namespace
 
 StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContext& context) {
-  Cursor at{start, context.is_function};
+  Cursor at{start, context};
   std::string where = context.title;
   int line = steps.node().line;
   try {
@@ -214,7 +244,7 @@ StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContex
       where += Cat(" (", kind.name, ")");
       line = node.line;
       if (at.group && !kind.follows_group_by) node.Fail(Cat(kUnusedGroup, " before this step"));
-      context.topology.SetOrigin(Cat(context.path, ":", line), number);
+      context.topology.SetOrigin(Cat(context.file.options().path, ":", line), number);
       at.stream = kind.read(at, Setting(*node.items[1], kind.name));
     }
     if (at.group) throw FileError(line, std::string(kUnusedGroup));
@@ -222,7 +252,7 @@ StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContex
     throw FileError(error.line(), Cat(where, ": ", error.what()));
   }
   if (context.is_function && !at.replied) {
-    context.topology.SetOrigin(Cat(context.path, ":", line), steps.node().items.size() + 1);
+    context.topology.SetOrigin(Cat(context.file.options().path, ":", line), steps.node().items.size() + 1);
     at.stream.ReplyRows();
   }
   return {at.stream, std::move(at.states_written)};

@@ -4,13 +4,14 @@
 #include <string>
 
 #include "trident/topology.h"
+#include "trident/topology_file/connectors.h"
 #include "trident/topology_file/settings.h"
 
 namespace trident::yaml {
 
 struct StepsContext {
   Topology& topology;
-  const std::string& path;
+  const FileContext& file;
   // What errors call the function or stream.
   std::string title;
   bool is_function = false;

@@ -8,6 +8,7 @@
 
 #include "trident/text/message.h"
 #include "trident/topology_file/arguments.h"
+#include "trident/topology_file/options.h"
 #include "trident/topology_file/steps.h"
 
 namespace trident {
@@ -16,7 +17,7 @@ namespace {
 
 class FileReader {
  public:
-  explicit FileReader(const std::string& path) : path_(path) {}
+  explicit FileReader(const TopologyFileOptions& options) : options_(options), path_(options.path) {}
 
   TopologyFile Read(const Node& root) && {
     if (root.kind != Node::Kind::kMap) root.Fail("a topology file is a map with keys such as `name` and `functions`");
@@ -24,6 +25,7 @@ class FileReader {
     const std::optional<Setting> name = top.Find("name");
     file_.name = name ? name->Text() : std::filesystem::path(path_).stem().string();
     file_.files = top.Names("files");
+    context_.emplace(options_, file_.files);
     ForEach(top, "states", &FileReader::ReadState);
     ForEach(top, "streams", &FileReader::ReadStream);
     ForEach(top, "functions", &FileReader::ReadFunction);
@@ -41,16 +43,13 @@ class FileReader {
   }
 
   void ReadState(const Setting& entry) {
-    const Settings settings(entry, {"store", "load"});
-    const State state = file_.topology.NewState(entry.name());
-    if (const auto store = settings.Find("store")) {
-      const bool named = store->node().kind == Node::Kind::kScalar;
-      (named ? *store : Settings(*store, {"type"}).Get("type")).OneOf("store", {"memory"});
-    }
+    const Settings settings(entry, {"store", "ttl", "load"});
+    const State state = file_.topology.NewState(entry.name(), ReadStateOptions(settings));
     const std::optional<Setting> load = settings.Find("load");
     if (!load) return;
     const Settings table(*load, {"source", "steps", "keys"});
-    const StepsRead read = ReadPipeline(table, "load " + entry.name());
+    const Stream rows = file_.topology.NewTable(state, ReadSource(table.Get("source"), *context_));
+    const StepsRead read = ReadPipeline(table, rows, "look-up table " + Quote(entry.name()));
     const std::optional<Setting> keys = table.Find("keys");
     if (!read.states_written.contains(state.name)) {
       file_.topology.SetOrigin(Cat(path_, ":", keys.value_or(*load).node().line));
@@ -60,44 +59,27 @@ class FileReader {
     }
   }
 
-  void ReadStream(const Setting& entry) { ReadPipeline(Settings(entry, {"source", "steps"}), entry.name()); }
+  void ReadStream(const Setting& entry) {
+    const Settings stream(entry, {"source", "steps", "guarantee", "on_error", "batch"});
+    const Stream rows = file_.topology.NewStream(entry.name(), ReadSource(stream.Get("source"), *context_),
+                                                 ReadStreamOptions(stream, *context_));
+    ReadPipeline(stream, rows, "stream " + Quote(entry.name()));
+  }
 
   void ReadFunction(const Setting& entry) {
     ReadSteps(entry, file_.topology.NewDrpcStream(entry.name()),
-              {file_.topology, path_, "function " + Quote(entry.name()), true});
+              {file_.topology, *context_, "function " + Quote(entry.name()), true});
   }
 
-  StepsRead ReadPipeline(const Settings& pipeline, const std::string& name) {
-    const Stream start = ReadSource(pipeline.Get("source"), name);
+  StepsRead ReadPipeline(const Settings& pipeline, const Stream& start, const std::string& title) {
     const Node none;
     return ReadSteps(pipeline.Find("steps").value_or(Setting(none, "steps")), start,
-                     {file_.topology, path_, "stream " + Quote(name)});
+                     {file_.topology, *context_, title});
   }
 
-  Stream ReadSource(const Setting& source, const std::string& name) {
-    for (const auto& [value, line] : source.Entries()) {
-      if (value.name() == "type") value.OneOf("source", {"fixed"});
-    }
-    const Settings fixed(source, {"type", "fields", "batches"});
-    fixed.Get("type");
-    const Fields fields = fixed.Get("fields").Names();
-    std::vector<std::vector<Row>> batches;
-    for (const Setting& batch : fixed.Get("batches").Items()) {
-      std::vector<Row>& rows = batches.emplace_back();
-      for (const Setting& row : batch.Items()) {
-        if (row.node().kind != Node::Kind::kList || row.node().items.size() != fields.size()) {
-          row.node().Fail(
-              Cat("`batches` is a list of batches, a batch a list of rows, and a row a list with a value for each of ",
-                  Listed(fields)));
-        }
-        Row& values = rows.emplace_back();
-        for (const NodePtr& value : row.node().items) values.push_back(value->ToValue());
-      }
-    }
-    return file_.topology.NewFixedStream(name, fields, std::move(batches));
-  }
-
+  const TopologyFileOptions& options_;
   const std::string& path_;
+  std::optional<FileContext> context_;
   TopologyFile file_;
 };
 
@@ -108,7 +90,7 @@ absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const Topo
   bool used_environment = false;
   try {
     const yaml::NodePtr root = yaml::Substitute(yaml::Parse(text), options, used_environment);
-    TopologyFile file = yaml::FileReader(options.path).Read(*root);
+    TopologyFile file = yaml::FileReader(options).Read(*root);
     file.topology.SetOrigin("");
     if (used_environment) {
       file.topology.SetRedaction(

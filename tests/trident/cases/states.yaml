@@ -1,6 +1,6 @@
 states:
   counts: {}
-  total: {store: memory}
+  total: {}
   stock:
   mean:
   seen:

@@ -37,7 +37,8 @@ struct CombinerFold {
     ForEachRow<Inputs>(in, [&](size_t row, auto... values) { Absorb(state_of(row), (*init)(std::move(values)...)); });
   }
   void Combine(State& state, State& later, Arena& /*arena*/) const {
-    if (later) Absorb(state, std::move(*later));
+    // A pane of a sliding window is combined into several.
+    if (later) Absorb(state, *later);
   }
   void Finish(State& state, Output& out, size_t /*origin*/) const {
     Results<T>::Write(state ? T((*merge)(T(zero), T(*state))) : zero, out, {out.arena()});

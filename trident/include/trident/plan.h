@@ -10,6 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "trident/call.h"
+#include "trident/store.h"
+#include "trident/streams.h"
 #include "trident/table.h"
 
 namespace trident {
@@ -39,6 +41,25 @@ class Plan {
   virtual absl::StatusOr<Tables> RunBatch(const Tables& inputs) const = 0;
 };
 
+struct OpenOptions {
+  // By default one of its own, in memory.
+  std::shared_ptr<Store> store;
+  // Serves the `call` steps of look-up tables, while they are filled.
+  Dispatcher* dispatcher = nullptr;
+  // Says whether to give up filling them.
+  std::function<bool()> abandoned;
+  // Refuses streams that could not go on from their stored positions. Otherwise each reports that when it starts.
+  bool check_positions = true;
+
+  // Epoch milliseconds, for windows, `ttl` and sources. After moving a clock of your own, call StreamRunner::Settle.
+  std::function<int64_t()> now;
+  // Takes the lines of `peek`, the log sink and failing streams; by default the spdlog logger "trident", or else
+  // standard error.
+  std::function<void(std::string_view line)> log;
+  // Where a stream's skipped rows go, unless it says; by default to the log.
+  std::function<SinkSpec(const std::string& stream)> dead_letters;
+};
+
 // The plans of a topology, with their states and services. Safe to share between threads. As a dispatcher it serves
 // its own functions, and answers NOT_FOUND for any other.
 class CompiledTopology : public Dispatcher {
@@ -49,9 +70,17 @@ class CompiledTopology : public Dispatcher {
   // A function or a batch plan; NOT_FOUND suggests the nearest name.
   virtual absl::StatusOr<std::shared_ptr<const Plan>> Find(std::string_view name) const = 0;
 
-  // Fills the look-up tables and runs the finite streams to their end, on the calling thread. Call it once, before the
-  // first call. `dispatcher` serves their `call` steps.
+  // Takes up the store's states, and fills the look-up tables. Call it once, before the first call. It changes nothing
+  // that is stored, and is FAILED_PRECONDITION if the topology would misread that.
+  virtual absl::Status Open(OpenOptions options) = 0;
+  // Opens it in memory, and runs its finite streams to their end, one after another. `dispatcher` serves `call` steps.
   virtual absl::Status Load(Dispatcher* dispatcher = nullptr) = 0;
+
+  // The names of its streams, in the order of their definition.
+  virtual std::vector<std::string> streams() const = 0;
+  // For a stream or a job's step, once the topology is open. The runner keeps the topology alive, and is not started.
+  virtual absl::StatusOr<std::unique_ptr<StreamRunner>> NewRunner(std::string_view name,
+                                                                  RunnerOptions options = {}) = 0;
 
   // Plan::Execute, for text in and text out.
   virtual absl::StatusOr<std::string> Execute(std::string_view function, std::string_view args) const = 0;

@@ -17,7 +17,9 @@ enum class Delivery : uint8_t {
   kAtLeastOnce,
   // It repeats rows, so exactly_once refuses it.
   kNonTransactional,
-  // It returns to what Commit last gave it to save, as a file is cut back to a length.
+  // It returns to what Commit last gave it to save, as a file is cut back to a length. When it is new, it first commits
+  // a
+  // batch of no rows.
   kResumable,
   // It stores each batch's id with its rows, and passes over a batch that it has. That needs Replays::kIdentical.
   kTransactional,
@@ -29,7 +31,7 @@ struct BatchInfo {
   // Counts from 1, and is the same for each attempt. A transactional or opaque sink sees a batch only once the one
   // before is committed everywhere.
   uint64_t id = 0;
-  // Tells this sink of this stream or job step from any other, for as long as its ids count on.
+  // Tells this sink of this stream or job step from any other, for as long as its ids count on. Valid during Begin.
   std::string_view writer;
   // If false, a batch that comes again may have other rows, and must not be passed over.
   bool exactly_once = true;

@@ -47,7 +47,7 @@ class SourceBatch {
  public:
   virtual ~SourceBatch() = default;
 
-  // Returns to the first morsel, as the batch is tried again.
+  // Called before each attempt at the batch, the first too.
   virtual void Rewind() = 0;
   // Readies some more morsels, each of some thousands of rows, and returns their number: 0 at the end. It may block,
   // and may free the morsels before, so a batch need not fit in memory.
@@ -61,13 +61,13 @@ class SourceBatch {
   // What Replay needs to give this batch again. Asked for before it is read, and only if it has a target outside.
   virtual std::string range() const { return position(); }
 
-  // The batch is on disk and visible to calls, or has been given up. In order, on any thread; the source still exists.
-  virtual void End(const absl::Status& /*outcome*/) {}
+  // If set, it is called once the batch is on disk and visible to calls, or has been given up: in order, on any thread,
+  // and while the source still exists, though the batch may not.
+  std::function<void(const absl::Status& outcome)> end;
 };
 
-// A batch of the rows of a table, whose schema is the source's. `end` is for SourceBatch::End.
-std::unique_ptr<SourceBatch> BatchOf(Table rows, std::string position,
-                                     std::function<void(const absl::Status&)> end = nullptr);
+// A batch of the rows of a table, whose schema is the source's.
+std::unique_ptr<SourceBatch> BatchOf(Table rows, std::string position);
 
 // Asks for all rows up to the end of a finite source, as one batch.
 inline constexpr size_t kWholeInput = std::numeric_limits<size_t>::max();
@@ -148,8 +148,8 @@ struct SourceSpec {
   bool rereads = true;
   // Whether it heeds SourceContext::partitions.
   bool divides = false;
-  // Opening must be cheap, and change nothing: a deploy does so just to see that the position is still valid. Rows must
-  // have the schema that was compiled.
+  // Opening must be cheap, and change nothing: a deploy does so just to see that the position is still valid, which
+  // FAILED_PRECONDITION denies. Rows must have the schema that was compiled.
   std::function<std::unique_ptr<StreamSource>(const SourceContext&, const Schema&)> open;
 };
 

@@ -15,6 +15,9 @@
 #include "trident/engine.h"
 #include "trident/plan.h"
 #include "trident/services.h"
+#include "trident/source.h"
+#include "trident/streams.h"
+#include "trident/window.h"
 
 namespace trident {
 
@@ -50,6 +53,13 @@ struct State {
   std::string name;
 };
 
+struct StateOptions {
+  // Lasts only as long as the process, even if the store is durable.
+  bool memory = false;
+  // An entry is gone this long after it was last written.
+  std::optional<std::chrono::milliseconds> ttl;
+};
+
 // A state that the user keeps. `look_up` gets a chunk's keys at once, on any thread, and returns a row of values for
 // each; an empty row is a miss, which gives nulls. It may have the hooks of function.h.
 struct StaticState {
@@ -66,6 +76,7 @@ struct StaticState {
 
 struct Definition;
 class GroupedStream;
+class WindowedStream;
 
 // The rows at one point of a topology. Each method adds a step and returns the stream after it; going on twice from
 // one stream forks it. An `out` name that is already taken replaces the old field.
@@ -119,6 +130,11 @@ class Stream {
   Stream StatePut(State state, std::optional<Fields> keys = {}) const;
   Stream StateClear(State state) const;
 
+  // For streams and jobs. Read starts a branch from a finite source, all of which it reads for each batch.
+  WindowedStream Window(WindowOptions options, std::vector<Aggregation> aggregations) const;
+  Stream Sink(SinkSpec sink) const;
+  Stream Read(SourceSpec source) const;
+
   // A reusable part of a topology is a function from a Stream.
   template <typename Assembly>
   auto Apply(Assembly assembly) const {
@@ -152,6 +168,18 @@ class Stream {
   size_t step_;
 };
 
+// A row for each window that closes: the group's fields, `window_start`, `window_end`, and every `out`.
+class WindowedStream : public Stream {
+ public:
+  WindowedStream(const Stream& windows, std::function<Stream()> late) : Stream(windows), late_(std::move(late)) {}
+
+  // The rows that came after all their windows had closed.
+  Stream Late() const { return late_(); }
+
+ private:
+  std::function<Stream()> late_;
+};
+
 class GroupedStream {
  public:
   GroupedStream(Stream stream, Fields keys) : stream_(std::move(stream)), keys_(std::move(keys)) {}
@@ -165,6 +193,8 @@ class GroupedStream {
   Stream ChainedAggregate(std::vector<Aggregation> aggregations) const;
   GroupedStream PartitionAggregate(Fields in, Aggregator aggregator, Fields out) const;
   Stream PersistentAggregate(State state, Fields in, Aggregator aggregator, Fields out) const;
+
+  WindowedStream Window(WindowOptions options, std::vector<Aggregation> aggregations) const;
 
   // As in Trident, a query ends the grouping.
   template <typename AnyState>
@@ -210,11 +240,17 @@ class Topology {
 
   // A function, whose stream starts as one row with the field `args`.
   Stream NewDrpcStream(std::string name);
-  // A stream of the given batches, which CompiledTopology::Load runs in the order of these calls.
+  // Rows from a source, in batches that each commit with its position.
+  Stream NewStream(std::string name, SourceSpec source, StreamOptions options = {});
   Stream NewFixedStream(std::string name, Fields fields, std::vector<std::vector<Row>> batches);
+  // A stream that ends, and that only runs when it is asked to: see CompiledTopology::NewRunner.
+  Stream NewJobStep(std::string name, SourceSpec source, StreamOptions options = {});
   Batch NewBatch(std::string name);
-  // A state in memory, which lasts as long as the compiled topology.
-  State NewState(std::string name);
+
+  // A state of the store that the compiled topology is opened with.
+  State NewState(std::string name, StateOptions options = {});
+  // Makes `state` a look-up table of each compiled topology's own. Opening runs this stream, whose steps fill it.
+  Stream NewTable(const State& state, SourceSpec source);
 
   // `make()` or `make(Services&)` returns a smart pointer to the one T that steps get from Services.
   template <typename T, typename Make>

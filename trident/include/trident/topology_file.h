@@ -23,6 +23,13 @@ struct TopologyFileOptions {
   std::map<std::string, std::string> arguments;
   // Answers ${env:NAME}. Without it no variable is set. The values are kept out of errors and explanations.
   std::function<std::optional<std::string>(const std::string& name)> environment;
+
+  // Where relative paths start: those in the file, by default at `path`; and those that `arguments` give, by default in
+  // the working folder.
+  std::string folder;
+  std::string working_folder;
+  // If set, the entries of `files` are read from here, each at its UploadedPath.
+  std::string uploaded_folder;
 };
 
 struct TopologyFile {

@@ -83,6 +83,7 @@ class Accumulator {
   // `groups` has each row's group, or is null if all are in group 0.
   virtual void Add(const Chunk& in, const uint32_t* groups, Arena& arena) = 0;
   // Folds groups of `later`, of the same class, in after what `into` has. Threads may do so for different groups.
+  // `later` keeps its values.
   virtual void Combine(std::span<const uint32_t> into, Accumulator& later, std::span<const uint32_t> from,
                        Arena& arena) = 0;
   // Writes the results; origins count within `groups`. Threads may do so for different groups.

@@ -1,0 +1,86 @@
+#include "trident/streams/outputs.h"
+
+#include "trident/streams/bad_rows.h"
+#include "trident/text/message.h"
+
+namespace trident {
+
+Outputs::Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, const Saved& saved,
+                 Anchor anchor)
+    : planned_(sinks.size()), context_(std::move(context)), anchor_(std::move(anchor)) {
+  const std::string name = "dead letters to " + dead_letters.description;
+  dead_letters_ = {std::move(dead_letters), DeadLetterSchema(), name};
+  for (const PlannedSink& planned : sinks) Add(planned, saved);
+  if (saved.contains(dead_letters_.name)) Add(dead_letters_, saved);
+}
+
+void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
+  // A sink may refer to its context, and the store may hold a sink for longer than this does.
+  const auto context = std::make_shared<SinkContext>(context_);
+  if (const auto found = saved.find(planned.name); found != saved.end()) context->saved = found->second;
+  // Skipped rows are wanted most when a job has failed, so they do not wait for its end.
+  if (&planned == &dead_letters_) context->job = false;
+  open_.push_back({&planned, {planned.spec.open(*context, planned.schema).release(), [context](StreamSink* sink) {
+                                delete sink;
+                              }}});
+  if (!context->saved.empty() || planned.spec.delivery != Delivery::kResumable) return;
+  StreamSink& sink = *open_.back().sink;
+  sink.Begin({});
+  const std::string start = sink.Commit();
+  sink.Sync();
+  anchor_(planned.name, start);
+}
+
+void Outputs::Begin(Open& open) {
+  const std::string writer = Cat(writer_, " ", open.planned->name);
+  batch_.writer = writer;
+  open.sink->Begin(batch_);
+  open.begun = true;
+}
+
+std::vector<StreamSink*> Outputs::Begin(const BatchInfo& batch) {
+  batch_ = batch;
+  writer_ = batch.writer;
+  advanced_ = committing_ = false;
+  std::vector<StreamSink*> sinks;
+  for (Open& open : std::span(open_).first(planned_)) {
+    const Delivery delivery = open.planned->spec.delivery;
+    if (!batch.trial || (delivery != Delivery::kAtLeastOnce && delivery != Delivery::kNonTransactional)) Begin(open);
+    sinks.push_back(open.begun ? open.sink.get() : nullptr);
+  }
+  return sinks;
+}
+
+std::vector<std::shared_ptr<StreamSink>> Outputs::Commit(std::span<const BadRow> bad, int64_t now, Saved& saved) {
+  if (!bad.empty()) {
+    if (open_.size() == planned_) Add(dead_letters_, saved);
+    Begin(open_.back());
+    open_.back().sink->Write(DeadLetters(bad, now).chunk());
+  }
+  committing_ = true;
+  std::vector<std::shared_ptr<StreamSink>> to_sync;
+  // Those that can be cut back come last, so that they only need to be if the disk fails.
+  for (const bool resumable : {false, true}) {
+    for (Open& open : open_) {
+      if (!open.begun || (open.planned->spec.delivery == Delivery::kResumable) != resumable) continue;
+      advanced_ = resumable;
+      std::string token = open.sink->Commit();
+      open.begun = false;
+      if (resumable) to_sync.push_back(open.sink);
+      if (!token.empty()) saved[open.planned->name] = std::move(token);
+    }
+  }
+  return to_sync;
+}
+
+void Outputs::Abort() {
+  for (Open& open : open_) {
+    if (std::exchange(open.begun, false)) open.sink->Abort();
+  }
+}
+
+void Outputs::Finish() {
+  for (const Open& open : open_) open.sink->Finish();
+}
+
+}  // namespace trident

@@ -1,0 +1,61 @@
+// The open sinks of one stream, with the one that takes its dead letters.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trident/plan/stream_parts.h"
+#include "trident/source.h"
+
+namespace trident {
+
+// For one thread at a time. It fails by throwing.
+class Outputs {
+ public:
+  using Saved = std::map<std::string, std::string>;
+
+  // Stores, at once, what a new sink saves before it has any rows: where to cut it back to if its first batch is lost.
+  using Anchor = std::function<void(const std::string& name, const std::string& saved)>;
+
+  // `sinks` outlives it. Dead letters are opened only once there are some.
+  Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, const Saved& saved,
+          Anchor anchor);
+
+  // Returns those that take part, in the plan's order; null for one that cannot take a trial's rows back.
+  std::vector<StreamSink*> Begin(const BatchInfo& batch);
+  // Adds to `saved`, and returns the sinks to sync before that is stored. If it throws, Abort follows.
+  std::vector<std::shared_ptr<StreamSink>> Commit(std::span<const BadRow> bad, int64_t now, Saved& saved);
+  void Abort();
+  // Whether a sink that could be cut back has committed a batch, since Begin.
+  bool advanced() const { return advanced_; }
+  // Whether any sink has been asked to commit, since Begin.
+  bool committing() const { return committing_; }
+
+  void Finish();
+
+ private:
+  struct Open {
+    const PlannedSink* planned;
+    std::shared_ptr<StreamSink> sink;
+    bool begun = false;
+  };
+
+  void Add(const PlannedSink& planned, const Saved& saved);
+  void Begin(Open& open);
+
+  size_t planned_;
+  PlannedSink dead_letters_;
+  SinkContext context_;
+  Anchor anchor_;
+  std::vector<Open> open_;
+  BatchInfo batch_;
+  std::string writer_;
+  bool advanced_ = false;
+  bool committing_ = false;
+};
+
+}  // namespace trident

@@ -1,0 +1,114 @@
+// One stream between its opening and its closing: it takes batches from the source, runs them and commits them.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "trident/execution/run_pool.h"
+#include "trident/execution/stream_batch.h"
+#include "trident/state/store.h"
+#include "trident/streams/bad_rows.h"
+#include "trident/streams/outputs.h"
+#include "trident/streams/push.h"
+#include "trident/streams/record.h"
+#include "trident/streams/stream_plan.h"
+
+namespace trident {
+
+// What a pipeline's owner lends it.
+struct Surroundings {
+  const StreamPlan& plan;
+  const Host& host;
+  RunnerOptions options;
+  PushQueue& pushes;
+  SourceProgress& progress;
+  std::function<void()> wake;
+  std::function<bool()> stopping;
+  // Gets the means to stop each run.
+  std::function<void(Cancel)> started;
+  // On any thread, once a commit is on disk.
+  std::function<void(const StreamCounts&, int64_t time, std::optional<int64_t> watermark)> committed;
+};
+
+inline std::string RecordName(const StreamPlan& plan, const RunnerOptions& options) {
+  if (plan.kind == StreamPlan::Kind::kTable) return "(table) " + plan.name;
+  return options.record.empty() ? plan.name : options.record;
+}
+
+std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options);
+
+// A batch runs while those before it go to disk. For one thread; it fails by throwing unless it returns a status.
+class Pipeline {
+ public:
+  // A batch, from when it leaves the source until it has committed or is given up.
+  struct Work : StreamRecord::Intent {
+    std::unique_ptr<SourceBatch> rows;
+    bool backlog = false;
+    // Whether the record has it as its intent, and whether a sink may have committed it.
+    bool intended = false;
+    bool exposed = false;
+  };
+
+  // Opens the source and the sinks where the record says.
+  explicit Pipeline(const Surroundings& surroundings);
+  // Waits for its commits.
+  ~Pipeline();
+
+  // None if there is nothing to do before ask_at(), or if the input has ended().
+  std::optional<Work> Next();
+  int64_t ask_at() const { return std::min(ask_at_, wake_at_); }
+  bool ended() const { return ended_; }
+
+  absl::Status Try(Work& work);
+  // Runs it without the rows that fail, which become dead letters.
+  absl::Status TrySkipping(Work& work);
+  void GiveUp(Work& work, const absl::Status& why);
+
+  // Waits until all commits are on disk.
+  void Drain();
+  // Once the input has ended.
+  void Finish();
+
+ private:
+  std::string name() const { return RecordName(plan_, around_.options); }
+  void OpenOutputs();
+  bool Lingers(int64_t now, size_t max_rows);
+  uint64_t SkipsLeft() const;
+  absl::Status Run(Work& work, SourceBatch* rows, std::vector<BadRow> bad, bool trial);
+  absl::Status RunWithout(Work& work, HeldBatch& held, Skips skips);
+  void Commit(Work& work, StreamBatch& batch, Transaction& transaction);
+  void Intend(Work& work);
+  // Writes `record` alone, and waits for the disk.
+  void Save(StreamRecord record);
+  trident::Commit CommitOf(const StreamRecord& record) const;
+  void Track(Store::Ticket ticket, size_t bytes, std::function<void(const absl::Status&)> done);
+  void AwaitRoom();
+  void AwaitInFlight(size_t most_bytes);
+
+  const Surroundings& around_;
+  const StreamPlan& plan_;
+  const Host& host_;
+  Store& store_;
+  StreamRecord record_;
+  SourceContext context_;
+  std::unique_ptr<StreamSource> source_;
+  std::optional<Outputs> outputs_;
+
+  bool ended_ = false;
+  int64_t ask_at_ = kNever;
+  int64_t wake_at_ = kNever;
+  int64_t idle_since_;
+  std::optional<int64_t> waiting_since_;
+  Store::Ticket last_ticket_ = 0;
+
+  std::mutex mutex_;  // Guards the commits that are not yet on disk.
+  std::condition_variable landed_;
+
+  size_t bytes_in_flight_ = 0;
+  absl::Status lost_;
+};
+
+}  // namespace trident

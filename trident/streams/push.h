@@ -1,0 +1,51 @@
+// The source of a push stream. Rows wait in memory, and are acknowledged when their batch has committed.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "trident/source.h"
+
+namespace trident {
+
+// Safe to share between threads.
+class PushQueue {
+ public:
+  using Done = std::function<void(absl::Status)>;
+
+  explicit PushQueue(const Schema& schema) : schema_(schema) {}
+
+  void Add(Table rows, std::string id, Done done);
+  // From now on refuses pushes with `why`, or with OK takes them.
+  void Refuse(absl::Status why);
+  // Refuses those that are waiting too.
+  void Flush();
+  bool empty() const;
+
+  // `seen` says whether rows with that id have been committed.
+  std::unique_ptr<StreamSource> Open(std::function<bool(const std::string& id)> seen);
+  // Those that the batch brings; none unless it is one of pushes.
+  static std::vector<std::string> IdsOf(const SourceBatch* batch);
+
+ private:
+  class Reader;
+  struct Push {
+    Table rows;
+    std::string id;
+    Done done;
+    size_t bytes;
+  };
+
+  const Schema& schema_;
+  mutable std::mutex mutex_;  // Guards all below.
+  std::deque<Push> pushes_;
+  size_t rows_ = 0;
+  size_t bytes_ = 0;
+  absl::Status refusal_;
+};
+
+}  // namespace trident

@@ -1,0 +1,86 @@
+#include "trident/streams/stream_plan.h"
+
+#include <algorithm>
+
+#include "trident/state/store.h"
+#include "trident/text/message.h"
+
+namespace trident {
+namespace {
+
+constexpr std::chrono::hours kPushIdTime(24);
+
+[[noreturn]] void Refuse(const std::string& why, std::string_view weaker) {
+  throw Error(Cat(why, "; change that, or accept it with `guarantee: ", weaker, "`"));
+}
+
+void CheckDelivery(const StreamPlan& plan) {
+  const std::string& source = plan.source.description;
+  const Replays replays = plan.source.replays;
+  if (plan.options.guarantee == Guarantee::kNone) return;
+  if (replays == Replays::kNever) Refuse(source + " cannot give rows again, so a crash would lose some", "none");
+  if (plan.options.guarantee == Guarantee::kAtLeastOnce) return;
+  if (replays == Replays::kAtLeastOnce) Refuse(source + " may repeat rows", "at_least_once");
+  for (const PlannedSink& sink : plan.sinks) {
+    if (sink.spec.delivery == Delivery::kNonTransactional) {
+      Refuse(sink.spec.description + " would get rows twice after a crash", "at_least_once");
+    }
+    if (sink.spec.delivery == Delivery::kTransactional && replays != Replays::kIdentical) {
+      Refuse(Cat(sink.spec.description, " passes over a batch that it has had, but ", source,
+                 " cannot give the same batch again"),
+             "at_least_once");
+    }
+  }
+}
+
+// A position lasts as long as the states that it fed. If those differ, a restart leaves some too empty or too full.
+Keeping KeepingOfPosition(const StreamPlan& plan, const StateCatalog& states) {
+  const StateSpec* briefest = nullptr;
+  const StateSpec* longest = nullptr;
+  for (const size_t state : plan.targets) {
+    const StateSpec& spec = states.specs()[state];
+    if (briefest == nullptr || spec.keeping > briefest->keeping) briefest = &spec;
+    if (longest == nullptr || spec.keeping < longest->keeping) longest = &spec;
+  }
+  if (briefest == nullptr || briefest->keeping == Keeping::kDurable) return Keeping::kDurable;
+  const auto lasts = [](const PlannedSink& sink) { return sink.spec.delivery != Delivery::kAtLeastOnce; };
+  const auto sink = std::ranges::find_if(plan.sinks, lasts);
+  const bool has_sink = sink != plan.sinks.end();
+  if (!has_sink && longest->keeping == briefest->keeping) return briefest->keeping;
+  if (!plan.source.rereads || plan.options.guarantee == Guarantee::kNone)
+    return has_sink ? Keeping::kDurable : longest->keeping;
+  if (plan.options.guarantee == Guarantee::kAtLeastOnce) return briefest->keeping;
+  Refuse(Cat("the state ", Quote(briefest->name), " is not durable, so after a restart the source is read again and ",
+             has_sink ? sink->spec.description : "the state " + Quote(longest->name), " would get its rows twice"),
+         "at_least_once");
+}
+
+}  // namespace
+
+void StreamPlan::Settle(StateCatalog& states) {
+  if (options.max_rows == 0) throw Error("a batch has at least one row");
+  if (kind != Kind::kStream && !source.finite)
+    throw Error(Cat("the source must end, and ", source.description, " does not"));
+  const auto is_table = [&](size_t state) { return states.specs()[state].keeping == Keeping::kOwn; };
+  if (kind == Kind::kTable && !(sinks.empty() && std::ranges::all_of(targets, is_table))) {
+    throw Error("its steps run again at each deploy, so they may write only look-up tables");
+  }
+  if (kind != Kind::kTable) CheckDelivery(*this);
+  const Keeping keeping = kind == Kind::kTable ? Keeping::kOwn : KeepingOfPosition(*this, states);
+  const auto is_records = [&](const StateSpec& spec) {
+    return spec.name == RecordsSpec(keeping).name && spec.keeping == keeping;
+  };
+  records = std::ranges::find_if(states.specs(), is_records) - states.specs().begin();
+  if (records == states.specs().size()) states.Add(RecordsSpec(keeping));
+  if (pushed()) {
+    push_ids = hidden.emplace_back(
+        states.Add({Cat("(ids pushed to ", Quote(name), ")"), keeping, RecordsSpec(keeping).shape}, kPushIdTime));
+  }
+  for (const size_t state : hidden) states.specs()[state].keeping = keeping;
+  commits_outside =
+      options.guarantee == Guarantee::kExactlyOnce && std::ranges::any_of(sinks, [](const PlannedSink& sink) {
+        return sink.spec.delivery == Delivery::kTransactional || sink.spec.delivery == Delivery::kOpaque;
+      });
+}
+
+}  // namespace trident

@@ -1,0 +1,13 @@
+// The settings of states and streams. Everything here throws FileError.
+#pragma once
+
+#include "trident/topology_file/connectors.h"
+
+namespace trident::yaml {
+
+// `store` and `ttl`.
+StateOptions ReadStateOptions(const Settings& state);
+// `guarantee`, `on_error` and `batch`, over `defaults`.
+StreamOptions ReadStreamOptions(const Settings& stream, const FileContext& context, StreamOptions defaults = {});
+
+}  // namespace trident::yaml

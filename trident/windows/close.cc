@@ -1,0 +1,204 @@
+// Moves a window's watermark on, gives out the windows that close, and stores the panes that stay open.
+#include <algorithm>
+#include <numeric>
+
+#include "trident/functions/constant.h"
+#include "trident/windows/combine.h"
+
+namespace trident {
+namespace {
+
+using Time = WindowPlan::Time;
+
+class Closing final : public Sink, public Source {
+ public:
+  Closing(Run& run, std::span<const Type> in, const WindowPlan& plan)
+      : run_(run),
+        plan_(plan),
+        collected_(run, in),
+        reader_(run.budget(), run.options().collide_hashes),
+        open_(in, run.budget()),
+        combiners_(run) {}
+
+  void Consume(const Chunk& in, Lane& lane) override { collected_.Append(in, lane); }
+
+  Work Finish(size_t round, Lane& lane) override {
+    if (round == 0) return collected_.Join();
+    if (!transaction().Lock(plan_.panes.state, nullptr, lane)) return {Progress::kWaiting};
+    const Chunk own = collected_.all();
+    WindowClock clock = WindowClock::Of(transaction().ReadNewest(plan_.clock.state), run_);
+    const int64_t before = clock.watermark;
+    if (plan_.time != Time::kCount) Advance(clock, own);
+    if (batch().last || plan_.time == Time::kCount || clock.due <= clock.watermark) {
+      Close(own, before, clock);
+    } else {
+      Store(own);
+    }
+    clock.Write(transaction().Write(plan_.clock.state, WindowClock::kShape), run_);
+    Report(clock);
+    return {};
+  }
+
+  size_t CountMorsels() override { return cuts_.empty() ? 0 : cuts_.size() - 1; }
+
+  Chunk Read(size_t morsel, Lane& lane) override {
+    return combiners_.Get(lane.index(), plan_, run_).Read(*panes_, cuts_[morsel], cuts_[morsel + 1]);
+  }
+
+  void Reset() override {
+    panes_.reset();
+    cuts_.clear();
+    collected_.Reset();
+  }
+
+ private:
+  Transaction& transaction() { return run_.transaction(); }
+  StreamBatch& batch() const { return *run_.stream_batch(); }
+  Layer& stored() { return transaction().Write(plan_.panes.state, *plan_.panes.shape); }
+
+  void Advance(WindowClock& clock, const Chunk& own) const {
+    const Chunk times = own.Fields(plan_.arity());
+    int64_t earliest = kAfterAll;
+    for (size_t row = 0; row < own.rows; ++row) {
+      clock.newest = std::max(clock.newest, times[kPaneGreatest].ints()[row]);
+      earliest = std::min(earliest, times[plan_.sessions ? kPaneGreatest : kPaneStart].ints()[row]);
+    }
+    if (own.rows != 0) {
+      clock.due = std::min(
+          clock.due, plan_.sessions ? earliest + plan_.pane : plan_.FirstEnd(std::max(earliest, clock.watermark)));
+    }
+    if (plan_.time == Time::kArrival) {
+      clock.watermark = std::max(clock.watermark, batch().now);
+    } else if (plan_.lateness && clock.newest != kBeforeAll) {
+      const int64_t quiet = batch().now - batch().idle_since;
+      clock.watermark = std::max(clock.watermark,
+                                 clock.newest - *plan_.lateness + (quiet >= plan_.idle.value_or(kNever) ? quiet : 0));
+    }
+  }
+
+  void Report(const WindowClock& clock) const {
+    if (plan_.time == Time::kCount || clock.watermark == kBeforeAll) return;
+    batch().watermark = std::min(batch().watermark.value_or(kNever), clock.watermark);
+    if (clock.due == kAfterAll) return;
+    if (plan_.time == Time::kArrival) {
+      batch().wake_at = std::min(batch().wake_at, clock.due);
+    } else if (plan_.idle && plan_.lateness) {
+      batch().wake_at = std::min(
+          batch().wake_at, batch().idle_since + std::max(*plan_.idle, clock.due - clock.newest + *plan_.lateness));
+    }
+  }
+
+  void Close(const Chunk& own, int64_t before, WindowClock& clock) {
+    const bool counted = plan_.time == Time::kCount;
+    const StateView& state = transaction().ReadNewest(plan_.panes.state);
+    Panes& panes = panes_.emplace(plan_, run_, own);
+    if (counted && !batch().last) {
+      panes.AddFilled(state);
+    } else {
+      panes.AddAll(state);
+    }
+    panes.Arrange(before, batch().last ? kAfterAll : clock.watermark);
+
+    // A morsel makes about as many windows as it has panes, times the windows that a pane is in.
+    const size_t most =
+        std::max<size_t>(run_.options().morsel_rows / std::max<int64_t>(plan_.size / plan_.slide, 1), 1);
+    cuts_ = {0};
+    for (size_t group = 1; group <= panes.groups(); ++group) {
+      if (group == panes.groups() || panes.Of(cuts_.back(), group).size() >= most) cuts_.push_back(group);
+    }
+    clock.due = kAfterAll;
+    if (!batch().last) return Sweep(own, clock);
+    if (panes.stored_keys().rows != 0) transaction().Clear(plan_.panes.state);
+    // If the input grows again, the windows that this has closed stay closed.
+    if (!counted && clock.newest != kBeforeAll) {
+      clock.watermark = std::max(clock.watermark, plan_.sessions ? clock.newest : plan_.LastEnd(clock.newest));
+    }
+  }
+
+  // Deletes the stored panes that are spent, and stores the batch's own that are not.
+  void Sweep(const Chunk& own, WindowClock& clock) {
+    Picked spent(std::vector(plan_.panes.shape->key_fields, Type::kAny), run_.budget());
+    open_.ids.clear();
+    for (size_t group = 0; group < panes_->groups(); ++group) {
+      const std::span<const Panes::Pane> panes = panes_->Of(group, group + 1);
+      const size_t count = panes_->CountSpent(group, clock.due);
+      for (size_t i = 0; i < panes.size(); ++i) {
+        if (i < count && panes_->stored(panes[i])) spent.ids.push_back(panes[i].row - own.rows);
+        if (i >= count && !panes_->stored(panes[i])) open_.ids.push_back(panes[i].row);
+      }
+    }
+    // The next window may be the one that a group leaves empty.
+    if (plan_.published && !plan_.sessions && panes_->groups() != 0)
+      clock.due = std::min(clock.due, plan_.FirstEnd(clock.watermark));
+    ForEachSlice(run_, spent.From(panes_->stored_keys()), [&](const Chunk& keys, size_t /*first*/) {
+      ids_.resize(keys.rows);
+      stored().Insert(keys, reader_.scratch(), ids_.data());
+    });
+    Store(open_.From(own));
+  }
+
+  // Folds panes of the batch, which are distinct, into those that are stored.
+  void Store(const Chunk& own) {
+    ForEachSlice(run_, own, [&](const Chunk& rows, size_t /*first*/) {
+      ColumnBuilder part(Type::kInt, run_.budget());
+      Fill(part, rows.rows, plan_.parts ? batch().id : 0);
+      const auto key_columns =
+          Concat(std::vector(rows.columns.begin(), rows.columns.begin() + plan_.arity() + 1), std::array{part.view()});
+      const Chunk keys{key_columns, rows.rows};
+      Arena arena(run_.budget());
+      const std::span<const Entry> entries = reader_.Find(transaction().ReadNewest(plan_.panes.state), keys, 0, arena);
+      const Chunk values = rows.Fields(plan_.arity() + kPaneLeast);
+      std::vector<std::unique_ptr<Output>> saved;
+      for (size_t member = 0; member < plan_.members.members.size(); ++member)
+        saved.push_back(Fold(member, entries, values, arena));
+
+      ids_.resize(rows.rows);
+      Layer& layer = stored();
+      layer.Insert(keys, reader_.scratch(), ids_.data());
+      for (size_t row = 0; row < rows.rows; ++row) {
+        layer.Set(ids_[row], [&](size_t field) -> ValueView {
+          if (field >= 2) return (*saved[field - 2])[0].view()[row];
+          const int64_t time = values[field].ints()[row];
+          const int64_t old = entries[row].present() ? entries[row].value(field).as_int() : time;
+          return field == 0 ? std::min(old, time) : std::max(old, time);
+        });
+      }
+    });
+  }
+
+  std::unique_ptr<Output> Fold(size_t member, std::span<const Entry> entries, const Chunk& values, Arena& arena) {
+    const std::unique_ptr<Accumulator> accumulator = plan_.members.members[member].aggregator.make(run_);
+    accumulator->Resize(values.rows);
+    ids_.resize(values.rows);
+    std::iota(ids_.begin(), ids_.end(), 0);
+    for (const uint32_t row : ids_) {
+      if (entries[row].present()) accumulator->Load(row, entries[row].value(2 + member), arena);
+      accumulator->Load(row, values[2 + member][row], arena);
+    }
+    std::unique_ptr<Output> saved = run_.NewOutput(std::array{Type::kAny});
+    accumulator->Save(ids_, *saved);
+    return saved;
+  }
+
+  Run& run_;
+  const WindowPlan& plan_;
+  Collector collected_;
+  StateReader reader_;
+  std::vector<uint32_t> ids_;
+  Picked open_;
+  std::optional<Panes> panes_;
+  std::vector<size_t> cuts_;  // The first group of each morsel.
+  PerLane<WindowCombiner> combiners_;
+};
+
+}  // namespace
+
+Flow AddClosing(Graph& graph, const Flow& panes, std::string label, const std::shared_ptr<const WindowPlan>& plan) {
+  const std::vector<Type> results = GroupReader::ResultTypes(plan->members, false);
+  return graph.AddBreaker(
+      {.label = std::move(label), .inputs = {{panes.node, panes.ids}}},
+      Concat(Concat(plan->key_types, std::array{Type::kInt, Type::kInt}), std::span(results).subspan(1)),
+      [plan](Run& run, std::span<const Type> in) { return std::make_unique<Closing>(run, in, *plan); });
+}
+
+}  // namespace trident
