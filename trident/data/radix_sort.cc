@@ -40,14 +40,14 @@ void Sort(std::span<SortEntry> entries, SortEntry* other, SortEntry* sorted) {
   Wide differing = 0;
   for (const SortEntry& entry : entries) differing |= DigitOf(entry) ^ DigitOf(entries[0]);
   if (differing == 0) return finish_from(entries.data());
-  if (entries.size() <= kShortRun) {
+  const int top = BitWidth(differing);
+  const int bottom = BitWidth(differing & -differing) - 1;
+  const int shift = std::max(bottom, top - std::min(kWidestPass, BitWidth(entries.size())));
+  if (entries.size() <= (shift == bottom ? kShortRun / 4 : kShortRun)) {
     SortShortRun(entries, other);
     return finish_from(other);
   }
 
-  const int top = BitWidth(differing);
-  const int bottom = BitWidth(differing & -differing) - 1;
-  const int shift = std::max(bottom, top - std::min(kWidestPass, BitWidth(entries.size())));
   const size_t heaps = size_t{1} << (top - shift);
   const auto heap_of = [=](const SortEntry& entry) {
     return static_cast<size_t>(DigitOf(entry) >> shift) & (heaps - 1);
