@@ -51,8 +51,8 @@ class Storm:
         process = Process(PEERS / "storm" / "run", command, port, log=self._folder / f"{command}.log", env=env)
         return self._stack.enter_context(process)
 
-    def start_servers(self) -> None:
-        self.servers = [self._start("gateway", self._port), self._start("serve", self._port + 1)]
+    def start_servers(self, topology: str = "serve") -> None:
+        self.servers = [self._start("gateway", self._port), self._start(topology, self._port + 1)]
         for server in self.servers:
             server.read_line()
 
@@ -65,8 +65,8 @@ class Storm:
             self.load(bench.input("sentence"), callers=64, seconds=WARM_UP_SECONDS)
         return self
 
-    def load(self, args: Path, callers: int, seconds: float) -> Sample:
-        request = {"function": "word-count", "file": str(args), "callers": callers, "seconds": seconds}
+    def load(self, args: Path, callers: int, seconds: float, function: str = "word-count") -> Sample:
+        request = {"function": function, "file": str(args), "callers": callers, "seconds": seconds}
         timing = json.loads(self._client.ask(json.dumps(request)))
         latency = timed(timing["result"], timing["p50_us"])
         return Sample(latency.answer, {**latency.figures, RATE: timing["calls_per_second"]})

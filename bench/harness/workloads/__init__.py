@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from harness.bench import Bench
 from harness.results import Comparison
-from harness.workloads import doors, lambdas, large_calls, operators, python, small_calls, start_up, workers
+from harness.workloads import doors, lambdas, large_calls, operators, python, reach, small_calls, start_up, workers
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "throughput": small_calls.throughput,
@@ -20,6 +20,8 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "large-text": large_calls.large_text,
     "other-texts": large_calls.other_texts,
     "lambdas": lambdas.beside_built_ins,
+    "reach": reach.million_followers,
+    "lua": operators.lua_steps,
     "operators-small": operators.on_few_rows,
     "operators-large": operators.on_many_rows,
     "start-up": start_up.start_and_idle,

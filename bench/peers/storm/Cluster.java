@@ -29,14 +29,19 @@ import org.apache.storm.utils.ServiceRegistry;
 final class Cluster {
   private static final int PATIENCE_SECONDS = 3600;
 
-  static void serve(int invocationsPort, Path file) throws Exception {
+  /** The settings of a topology that serves the DRPC server with this port. */
+  static Config connect(int invocationsPort) throws ReflectiveOperationException {
     Config config = new Config();
     config.put(Config.DRPC_SERVERS, List.of("127.0.0.1"));
     config.put(Config.DRPC_INVOCATIONS_PORT, invocationsPort);
     config.put(Config.DRPC_MAX_BUFFER_SIZE, 64 << 20);
     config.put(Config.TOPOLOGY_TRIDENT_BATCH_EMIT_INTERVAL_MILLIS, 10);
-
     returnResultsOverThrift(invocationsPort);
+    return config;
+  }
+
+  static void serve(int invocationsPort, Path file) throws Exception {
+    Config config = connect(invocationsPort);
     LocalCluster cluster = start();
     if (file == null) {
       var linear = new LinearDRPCTopologyBuilder("exclamation");

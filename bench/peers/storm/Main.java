@@ -6,6 +6,7 @@ public final class Main {
       gateway PORT                          Storm's DRPC server, whose invocations port is PORT + 1
       serve PORT [FILE]                     a topology that polls the invocations port PORT: the functions of
                                             a topology file, else exclamation, word-count and fail
+      reach PORT                            the same for reach, over 1 million follower rows
       calls PORT                            DRPCClient: a JSON [function, args] a line in, an answer a line out
       loads PORT                            DRPCClient, a connection a caller: a JSON {function, file, callers,
                                             seconds} a line in, its rate, latencies and result a line out
@@ -16,6 +17,7 @@ public final class Main {
     switch (args.length < 2 ? "" : args[0]) {
       case "gateway" -> Gateway.serve(Integer.parseInt(args[1]));
       case "serve" -> Cluster.serve(Integer.parseInt(args[1]), args.length > 2 ? Path.of(args[2]) : null);
+      case "reach" -> Reach.serve(Integer.parseInt(args[1]));
       case "calls" -> Caller.answerLines(Integer.parseInt(args[1]));
       case "loads" -> Caller.loadLines(Integer.parseInt(args[1]));
       case "word-count" -> StreamWordCount.time(Path.of(args[1]));
