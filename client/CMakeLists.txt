@@ -30,7 +30,7 @@ target_link_libraries(drpc_flags PUBLIC drpc::files PRIVATE absl::strings CLI11:
 set_source_files_properties(flags/command_line.cc PROPERTIES COMPILE_DEFINITIONS DRPC_VERSION="${PROJECT_VERSION}")
 
 drpc_library(formats command/formats.cc)
-target_link_libraries(drpc_formats PUBLIC drpc::trident PRIVATE absl::str_format absl::strings)
+target_link_libraries(drpc_formats PUBLIC drpc::file_connector)
 
 drpc_program(
   drpc

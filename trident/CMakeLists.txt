@@ -117,6 +117,8 @@ target_link_libraries(
   PRIVATE absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy ICU::uc PkgConfig::RE2
           simdjson::simdjson spdlog::spdlog)
 
+add_subdirectory(connectors/files)
+
 drpc_library(lua lua/compile.cc lua/heap.cc lua/interpreter.cc lua/matcher.cc lua/patterns.cc lua/steps.cc
              lua/strings.cc lua/tables.cc lua/values.cc)
 target_link_libraries(drpc_lua PUBLIC drpc::trident PRIVATE absl::strings PkgConfig::LUA PkgConfig::RE2)
@@ -127,5 +129,6 @@ drpc_library(rocks connectors/rocks/rocks.cc)
 target_link_libraries(drpc_rocks PUBLIC drpc::trident PRIVATE ${ROCKSDB_ARCHIVE} absl::time bz2 lz4 snappy z zstd)
 
 drpc_library(topology_file topology_file/arguments.cc topology_file/connectors.cc topology_file/document.cc topology_file/options.cc topology_file/functions.cc
+             topology_file/file_connector.cc
              topology_file/settings.cc topology_file/steps.cc topology_file/topology_file.cc)
-target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::lua yaml-cpp)
+target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::file_connector drpc::lua yaml-cpp)

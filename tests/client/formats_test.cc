@@ -33,8 +33,8 @@ TEST(FormatsTest, JsonHasAnObjectForEachRow) {
 
 TEST(FormatsTest, CsvKeepsFormulasAsText) {
   trident::TableBuilder table({{"=name"}});
-  for (const char* text : {"=1+1", "+1", "-x", "@a", " =1", "\t=1", "a;=1", "a=1"}) table.Add({text});
-  EXPECT_EQ(FormatCsv(std::move(table).Finish()), "'=name\n'=1+1\n'+1\n'-x\n'@a\n' =1\n\"'\t=1\"\n\"a;=1\"\na=1");
+  for (const char* text : {"=1+1", "+a", "-1.5", "-x", "@a", " =1", "\t=1", "a;=1", "a=1"}) table.Add({text});
+  EXPECT_EQ(FormatCsv(std::move(table).Finish()), "'=name\n'=1+1\n'+a\n-1.5\n'-x\n'@a\n' =1\n\"'\t=1\"\n\"a;=1\"\na=1");
 }
 
 TEST(FormatsTest, TerminalsAreShownControlsRatherThanSentThem) {

@@ -83,7 +83,8 @@ void Pipeline::OpenOutputs() {
   if (!dead_letters) dead_letters = host_.dead_letters ? host_.dead_letters(name()) : LogSink();
   const bool durable = store_.durable() && host_.states.specs()[plan_.records].keeping == Keeping::kDurable;
   outputs_.emplace(plan_.sinks, *std::move(dead_letters),
-                   SinkContext{"", context_.job, durable, context_.partition, context_.partitions, host_.log},
+                   SinkContext{"", context_.job, durable, context_.partition, context_.partitions,
+                               around_.options.run, host_.log},
                    record_.sinks, [this](const std::string& sink, const std::string& saved) {
                      StreamRecord record = record_;
                      record.sinks[sink] = saved;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "trident/text/message.h"
+#include "trident/topology_file/file_connector.h"
 
 namespace trident::yaml {
 namespace {
@@ -77,6 +78,7 @@ Spec ReadKind(const Setting& map, const FileContext& context, std::string_view w
 SourceSpec ReadSource(const Setting& source, const FileContext& context) {
   return ReadKind<SourceSpec>(source, context, "source",
                               {
+                                  {"file", ReadFileSource},
                                   {"fixed", ReadFixed},
                                   {"push", ReadPush},
                                   {"sequence", ReadSequence},
@@ -87,7 +89,9 @@ SourceSpec ReadSource(const Setting& source, const FileContext& context) {
 SinkSpec ReadSink(const Setting& sink, const FileContext& context) {
   return ReadKind<SinkSpec>(sink, context, "sink",
                             {
+                                {"file", ReadFileSink},
                                 {"log", ReadLog},
+                                {"stdout", ReadStdoutSink},
                             });
 }
 

@@ -76,6 +76,9 @@ struct SinkContext {
   // A partitioned step opens the sink once for each slice of its input.
   size_t partition = 0;
   size_t partitions = 1;
+  // The same for all those slices, through restarts too, and different in each run of a job. Their sinks find each
+  // other's output by it.
+  std::string run;
   std::function<void(std::string_view line)> log;
 };
 

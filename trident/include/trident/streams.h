@@ -79,6 +79,8 @@ struct RunnerOptions {
   std::string record;
   size_t partition = 0;
   size_t partitions = 1;
+  // For SinkContext::run: a step with partitions needs one.
+  std::string run;
   // The rows that all partitions have skipped, earlier runs included, for a limit that they share.
   std::shared_ptr<std::atomic<uint64_t>> skipped;
 };

@@ -1,0 +1,6 @@
+find_package(hwy REQUIRED)
+
+drpc_test(
+  files-test
+  SOURCES following_test.cc positions_test.cc properties_test.cc reading_test.cc support.cc writing_test.cc
+  LIBRARIES drpc::file_connector hwy::hwy)
