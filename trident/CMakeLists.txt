@@ -99,6 +99,7 @@ drpc_library(
   streams/record.cc
   streams/runner.cc
   streams/sources.cc
+  streams/state_source.cc
   streams/stream_plan.cc
   text/log.cc
   text/message.cc

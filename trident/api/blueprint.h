@@ -53,12 +53,18 @@ struct Definition {
   StreamOptions options;
 };
 
+struct JobPlan;
+
 struct Blueprint {
+  static const std::shared_ptr<Blueprint>& Of(const Topology& topology) { return topology.blueprint_; }
+
   std::shared_ptr<Origin> origin = std::make_shared<Origin>();
   std::vector<std::shared_ptr<Definition>> definitions;
   std::vector<std::pair<StateSpec, std::optional<std::chrono::milliseconds>>> states;
   std::map<std::type_index, Services::Factory> services;
   std::function<std::string(std::string_view)> redact;
+  // Their steps are not among the definitions, as each is compiled when its turn comes.
+  std::vector<std::shared_ptr<JobPlan>> jobs;
 };
 
 absl::StatusOr<std::shared_ptr<CompiledTopology>> CompileBlueprint(const Blueprint& blueprint, Engine& engine);

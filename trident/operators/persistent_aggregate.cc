@@ -99,7 +99,7 @@ Flow AddPersistentAggregate(Graph& graph, const Flow& flow, const std::string& s
   if (aggregator.saving == Saving::kNever || aggregator.types.size() != 1) {
     throw Error("only a built-in, or a combiner or reducer of one value that a field can hold, can go on from a state");
   }
-  const WriteTarget target = PlanWrite(graph, state, StateShape{keys.size(), 1}, keys);
+  const WriteTarget target = PlanWrite(graph, state, StateShape{keys.size(), 1}, keys, aggregation.out);
   graph.states().AddAggregator(target.state, aggregation.aggregator.name, aggregator.saving == Saving::kApart);
   const Flow grouped = flow.Only(keys);
   const ColumnIds in = flow.Find(aggregation.in);

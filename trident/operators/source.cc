@@ -80,7 +80,8 @@ class WholeSource final : public BatchRows {
                  .now = run.host().now,
                  .log = run.host().log,
                  .progress = progress_,
-                 .engine = run.engine()} {
+                 .engine = run.engine(),
+                 .host = &run.host()} {
     counted_ = false;
   }
 
@@ -107,11 +108,29 @@ class WholeSource final : public BatchRows {
   std::unique_ptr<SourceBatch> rows_;
 };
 
+Schema SchemaOf(Graph& graph, const SourceSpec& spec) {
+  Schema schema = spec.schema();
+  if (spec.state.empty()) return schema;
+  const size_t index = graph.states().Find(spec.state);
+  if (schema.empty()) {
+    const StateSpec& state = graph.states().specs()[index];
+    for (const std::string& name : Concat(state.key_names, state.value_names)) schema.push_back({name});
+  }
+  if (schema.empty()) {
+    throw Error(absl::StatusCode::kNotFound,
+                Cat("nothing before this writes ", spec.description, ", so give the names of its `fields`"));
+  }
+  graph.states().AddReader(
+      index, graph.origin(), Counted(schema.size(), "field"),
+      [fields = schema.size()](StateShape shape) { return shape.key_fields + shape.value_fields == fields; });
+  return schema;
+}
+
 }  // namespace
 
 Flow AddStreamSource(Graph& graph, const SourceSpec& spec) {
   graph.traits().blocks = graph.traits().uses_state = true;
-  graph.stream().schema = spec.schema();
+  graph.stream().schema = SchemaOf(graph, spec);
   // A source's errors start with their own place, such as a file and a line.
   graph.BeginStep("", graph.origin());
   return AddSource(graph, "a batch of " + spec.description, graph.stream().schema,
@@ -123,7 +142,7 @@ Flow AddStreamSource(Graph& graph, const SourceSpec& spec) {
 Flow AddRead(Graph& graph, const SourceSpec& spec) {
   graph.stream();
   if (!spec.finite) throw Error(Cat("the source must end, and ", spec.description, " does not"));
-  const Schema schema = spec.schema();
+  const Schema schema = SchemaOf(graph, spec);
   return AddSource(graph, "all of " + spec.description, schema,
                    [node = graph.nodes().size(), spec, schema](Run& run, std::span<const Type> /*in*/) {
                      return std::make_unique<WholeSource>(run, node, spec, schema);

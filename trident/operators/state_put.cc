@@ -32,7 +32,7 @@ Flow AddStatePut(Graph& graph, const Flow& flow, const std::string& state, const
   const Flow key = flow.Only(keys ? Names(*keys) : Names(flow.names).first(std::min<size_t>(flow.names.size(), 1)));
   const Flow value = flow.Without(key.names);
   const StateShape shape{key.ids.size(), value.ids.size()};
-  const WriteTarget target = PlanWrite(graph, state, shape, key.names);
+  const WriteTarget target = PlanWrite(graph, state, shape, key.names, value.names);
   Flow after = graph.AddBreaker(
       {.label = Cat("put ", Listed(value.names), " into ", Quote(state), " by ", Listed(key.names)),
        .inputs = {{flow.node, Concat(key.ids, value.ids), flow.ids}}},

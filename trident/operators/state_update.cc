@@ -86,7 +86,7 @@ Flow AddStateUpdate(Graph& graph, const Flow& flow, const std::string& state, Na
     throw Error("the key's value may be absent, so take it as a std::optional or a ValueView");
   }
   const std::vector<Type> types(function.types.begin() + 1, function.types.end());
-  const UpdatePlan plan{PlanWrite(graph, state, StateShape{key.size(), 1}, key), key.size(), in.size(),
+  const UpdatePlan plan{PlanWrite(graph, state, StateShape{key.size(), 1}, key, Fields{"value"}), key.size(), in.size(),
                         std::move(function)};
   const Flow after = graph.AddBreaker(
       {.label = Cat("update ", Quote(state), " by ", Listed(key), " with ", update.name),

@@ -4,8 +4,12 @@
 
 namespace trident {
 
-WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape, Names keys) {
+WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape, Names keys,
+                      Names values) {
   const size_t index = graph.states().Find(state);
+  if (StateSpec& spec = graph.states().specs()[index]; !spec.shape && shape) {
+    spec.value_names.assign(values.begin(), values.end());
+  }
   if (shape) graph.states().AddWriter(index, *shape, keys);
   if (graph.is_stream()) graph.stream().targets.insert(index);
   graph.traits().uses_state = true;

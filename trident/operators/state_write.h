@@ -17,7 +17,8 @@ struct WriteTarget {
 };
 
 // Looks the state up, and notes that the plan writes it.
-WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape, Names keys = {});
+WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<StateShape> shape, Names keys = {},
+                      Names values = {});
 // Adds a state of the stream's own. `name` is in brackets; `kept_by` is all that its entries depend on.
 WriteTarget PlanHiddenState(Graph& graph, const std::string& name, StateShape shape, const std::string& kept_by);
 

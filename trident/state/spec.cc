@@ -40,7 +40,9 @@ bool StateSpec::Learn(const StateSpec& more) {
   if (more.shape) shape = more.shape;
   if (!more.key_names.empty()) key_names = more.key_names;
   if (kept_by.empty()) kept_by = more.kept_by;
-  return shape != before.shape || key_names != before.key_names || kept_by != before.kept_by;
+  if (!more.value_names.empty()) value_names = more.value_names;
+  return shape != before.shape || key_names != before.key_names || kept_by != before.kept_by ||
+         value_names != before.value_names;
 }
 
 Value StateSpec::ToValue(uint32_t id) const {
@@ -48,7 +50,8 @@ Value StateSpec::ToValue(uint32_t id) const {
                      {"keys", shape->key_fields},
                      {"values", shape->value_fields},
                      {"key_names", ListOf(key_names)},
-                     {"kept_by", ListOf(kept_by)}});
+                     {"kept_by", ListOf(kept_by)},
+                     {"value_names", ListOf(value_names)}});
 }
 
 StateSpec StateSpec::FromValue(std::string name, ValueView value, uint32_t& id) {
@@ -56,7 +59,7 @@ StateSpec StateSpec::FromValue(std::string name, ValueView value, uint32_t& id) 
   return {
       std::move(name), Keeping::kDurable,
       StateShape{static_cast<size_t>(value.Find("keys").as_int()), static_cast<size_t>(value.Find("values").as_int())},
-      NamesOf(value.Find("key_names")), NamesOf(value.Find("kept_by"))};
+      NamesOf(value.Find("key_names")), NamesOf(value.Find("kept_by")), NamesOf(value.Find("value_names"))};
 }
 
 }  // namespace trident

@@ -24,6 +24,8 @@ struct StateSpec {
   std::vector<std::string> key_names;
   // The aggregates that go on from its values.
   std::vector<std::string> kept_by;
+  // For a source that reads it. Writers need not agree on them.
+  std::vector<std::string> value_names;
 
   bool hidden() const { return name.starts_with('('); }
 

@@ -38,7 +38,8 @@ Pipeline::Pipeline(const Surroundings& surroundings)
                .now = host_.now,
                .log = host_.log,
                .progress = around_.progress,
-               .engine = host_.engine},
+               .engine = host_.engine,
+               .host = &host_},
       idle_since_(host_.now()) {
   if (context_.partitions > 1 && (!plan_.source.divides || !plan_.windows.empty())) {
     throw Error(plan_.windows.empty() ? plan_.source.description + " cannot be divided into partitions"

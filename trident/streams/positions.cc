@@ -22,7 +22,8 @@ void CheckSource(const StreamPlan& plan, const Host& host, const StreamRecord& r
                               .now = host.now,
                               .log = [](std::string_view /*line*/) {},
                               .progress = progress,
-                              .engine = host.engine};
+                              .engine = host.engine,
+                              .host = &host};
   try {
     plan.source.open(context, plan.schema);
   } catch (...) {

@@ -162,7 +162,7 @@ class Runner final : public StreamRunner {
     const bool failed = on_error.then == OnError::Then::kFail || absl::IsAborted(cause) || around_.options.no_retries;
     const std::string said =
         Cat("stream ", Quote(name()), failed ? " has failed: " : " is suspended: ", std::string(cause.message()));
-    if (!around_.options.no_retries) around_.host.log(said);
+    if (!around_.options.no_retries && plan_.kind == StreamPlan::Kind::kStream) around_.host.log(said);
     pushes_.Refuse(absl::UnavailableError(said));
     pushes_.Flush();
     Show(failed ? State::kFailed : State::kSuspended, cause);

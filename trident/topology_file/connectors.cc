@@ -48,6 +48,11 @@ SourceSpec ReadSequence(const Setting& source, const FileContext& /*context*/) {
                         count ? std::optional<int64_t>(count->Count()) : std::nullopt);
 }
 
+SourceSpec ReadState(const Setting& source, const FileContext& /*context*/) {
+  const Settings state(source, {"type", "state", "fields"});
+  return StateSource(state.Get("state").Text(), state.Names("fields"));
+}
+
 SinkSpec ReadLog(const Setting& sink, const FileContext& /*context*/) {
   const Settings none(sink, {"type"});
   return LogSink();
@@ -82,6 +87,7 @@ SourceSpec ReadSource(const Setting& source, const FileContext& context) {
                                   {"fixed", ReadFixed},
                                   {"push", ReadPush},
                                   {"sequence", ReadSequence},
+                                  {"state", ReadState},
                                   {"ticks", ReadTicks},
                               });
 }

@@ -20,6 +20,7 @@
 namespace trident {
 
 class Engine;
+struct Host;
 
 // A row that could not be read or processed.
 struct BadRow {
@@ -124,6 +125,8 @@ struct SourceContext {
   std::function<void(std::string_view line)> log;
   SourceProgress& progress;
   Engine& engine;
+  // For StateSource.
+  const Host* host = nullptr;
 };
 
 // What a source gives when it is opened again at an earlier position. The names are Trident's.
@@ -151,6 +154,8 @@ struct SourceSpec {
   // Opening must be cheap, and change nothing: a deploy does so just to see that the position is still valid, which
   // FAILED_PRECONDITION denies. Rows must have the schema that was compiled.
   std::function<std::unique_ptr<StreamSource>(const SourceContext&, const Schema&)> open;
+  // The state that it reads, if it is a StateSource.
+  std::string state;
 };
 
 // The given batches, whose values may have any types.
@@ -161,5 +166,8 @@ SourceSpec PushSource(Schema schema);
 SourceSpec TicksSource(std::chrono::milliseconds every);
 // The field `n`, from 0: at most `rate` a second, and `count` in all.
 SourceSpec SequenceSource(std::optional<double> rate, std::optional<int64_t> count);
+// A state of the topology, as it is when the source is opened: its key fields and then its value fields. They have the
+// names that they were written with, unless `fields` gives others.
+SourceSpec StateSource(std::string state, std::vector<std::string> fields = {});
 
 }  // namespace trident

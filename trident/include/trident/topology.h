@@ -273,6 +273,8 @@ class Topology {
   absl::StatusOr<std::shared_ptr<CompiledTopology>> Compile(Engine& engine = Engine::Default()) const;
 
  private:
+  friend struct Blueprint;
+
   void AddService(std::type_index type, Services::Factory factory);
 
   std::shared_ptr<struct Blueprint> blueprint_;
