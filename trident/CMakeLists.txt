@@ -46,6 +46,7 @@ drpc_library(
   functions/json.cc
   functions/pattern.cc
   functions/percentile.cc
+  functions/relay.cc
   functions/select.cc
   functions/separators.cc
   functions/split.cc

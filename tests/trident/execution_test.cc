@@ -261,6 +261,53 @@ TEST(Limits, MemoryFollowsGroupsAndNotRows) {
   EXPECT_EQ(Answer(*Compile(topology, engine), "f", Repeated("a ", 2000)), R"([["A",4000000]])");
 }
 
+// Emits the text's first word as often as the text has bytes, times `times`.
+Function Repeater(size_t times) {
+  return [times](std::string_view text, Emitter<std::string>& out) {
+    const std::string word(text.substr(0, text.find(' ')));
+    for (size_t i = 0; i < text.size() * times; ++i) out.Emit(word);
+    if (word == "fail") throw Error("it failed at last");
+  };
+}
+
+TEST(OneLongText, IsNotHeldAsRowsWhileAFunctionEmitsThem) {
+  Engine engine({.threads = 2, .max_memory_bytes = 16 << 20});
+  for (const Function& function : {Repeater(4), LuaFunction("for i = 1, 4 * #args do emit('a') end")}) {
+    Topology topology;
+    topology.NewDrpcStream("f").Map({"args"}, function, {"w"}).GroupBy({"w"}).Aggregate(Count(), {"n"});
+    EXPECT_EQ(Answer(*Compile(topology, engine), "f", Repeated("a ", 200'000)), R"([["a",1600000]])");
+  }
+}
+
+TEST(OneLongText, GivesItsRowsInOrderOrItsFailure) {
+  Topology topology;
+  topology.NewDrpcStream("f").Map({"args"}, LuaFunction("for i = 1, #args do emit(i .. '') end"), {"i"});
+  std::string rows;
+  for (int i = 1; i <= 3000; ++i) rows += (i == 1 ? "[[\"" : ",[\"") + std::to_string(i) + "\"]";
+  EXPECT_EQ(Answer(topology, Repeated("a", 3000)), rows + "]");
+
+  Topology failing;
+  failing.NewDrpcStream("f").Map({"args"}, Repeater(1), {"w"}).Aggregate(Count(), {"n"});
+  EXPECT_TRUE(Contains(Answer(failing, Repeated("fail ", 1000)), "it failed at last"));
+}
+
+TEST(OneLongText, StopsEmittingWhenTheCallEnds) {
+  Engine engine({.threads = 2});
+  Topology topology;
+  const auto endless = [&](const char* name) {
+    return topology.NewDrpcStream(name)
+        .Map({"args"}, Upper(), {"text"})
+        .Map({"text"}, Repeater(size_t{1} << 30), {"w"});
+  };
+  endless("counted").Aggregate(Count(), {"n"});
+  endless("refused").Map({"w"}, ToInt(), {"n"});
+  const auto compiled = Compile(topology, engine);
+  const std::string text = Repeated("a ", 200'000);
+  EXPECT_TRUE(Contains(Started(*compiled, "counted", {.args = text, .deadline = Clock::now() + 25ms}).Wait(),
+                       "DEADLINE_EXCEEDED"));
+  EXPECT_TRUE(Contains(Answer(*compiled, "refused", text), "cannot convert"));
+}
+
 TEST(Limits, AReplyOfExactlyTheLimitIsGiven) {
   Engine engine({.max_reply_bytes = 13});
   Topology topology;

@@ -84,7 +84,8 @@ Waker Lane::waker() { return run_.WakerOf(*this); }
 
 void Lane::Dismantle() {
   stack_.clear();
-  stages_.clear();
+  // A step may still be reading the rows of an earlier one.
+  while (!stages_.empty()) stages_.pop_back();
 }
 
 void Lane::Enter(Place place) {

@@ -42,7 +42,7 @@ class LuaKernel final : public Kernel {
     const Script::Lease lua(script_, run_);
     const auto add_row = [this, &out](lua_State* state, int first) {
       AddValues(state, first, out);
-      out.origins().push_back(row_);
+      out.EndRow(row_);
     };
     if (shape_ == Shape::kMany) lua->emit = [&add_row](lua_State* state) { add_row(state, 1); };
     lua->Protect([&](lua_State* state) {
@@ -183,11 +183,12 @@ Recipe<BoundFunction> LuaRecipe(std::string body, Value with, Shape shape) {
             const std::string bytecode =
                 lua::Compile(body, binding.in.first(binding.in.size() - (update ? 1 : 0)), update ? "value" : "");
             const auto script = std::make_shared<Script>(lua::Source{{bytecode}, with});
+            const auto make = [script, shape](Lane& lane) {
+              std::unique_ptr<Kernel> kernel = std::make_unique<LuaKernel>(lane.run(), *script, shape);
+              return shape == Shape::kMany ? internal::Relayed(std::move(kernel), lane) : std::move(kernel);
+            };
             return BoundFunction{
-                .types = std::vector(binding.out.size(), Type::kAny),
-                .shape = shape,
-                .make = [script, shape](Lane& lane) { return std::make_unique<LuaKernel>(lane.run(), *script, shape); },
-                .cost = kCost};
+                .types = std::vector(binding.out.size(), Type::kAny), .shape = shape, .make = make, .cost = kCost};
           }};
 }
 

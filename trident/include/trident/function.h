@@ -29,7 +29,7 @@ class Emitter {
     out_.CheckStop();
     [[maybe_unused]] size_t field = 0;
     (internal::Put<Ts>(out_[field++], values, {out_.arena(), source_}), ...);
-    out_.origins().push_back(origin_);
+    out_.EndRow(origin_);
   }
 
   static std::vector<Type> Types() { return {internal::Convert<Ts>::kType...}; }
@@ -56,6 +56,10 @@ inline std::string_view FirstText(const Chunk& in, size_t row) {
   return value.has_text() ? value.text() : std::string_view();
 }
 
+// For a kernel that cannot pause within a row. Given one long text, it runs on a thread of its own, and the rows that
+// it ends with Output::EndRow go on to the next steps meanwhile, a block at a time.
+std::unique_ptr<Kernel> Relayed(std::unique_ptr<Kernel> kernel, Lane& lane);
+
 template <typename F, Shape kShape>
 class LambdaKernel final : public Kernel {
   using Types = Signature<F>;
@@ -72,8 +76,9 @@ class LambdaKernel final : public Kernel {
               if constexpr (kShape == Shape::kMany) bound.types = Types::Last::Types();
               if constexpr (kShape == Shape::kOneToOne) bound.types = Results<typename Types::Result>::Types();
               binding.ExpectOut(bound.types.size());
-              bound.make = [instance = binding.Instantiate(function)](Lane& /*lane*/) -> std::unique_ptr<Kernel> {
-                return std::make_unique<LambdaKernel>(*instance);
+              bound.make = [instance = binding.Instantiate(function)](Lane& lane) -> std::unique_ptr<Kernel> {
+                std::unique_ptr<Kernel> kernel = std::make_unique<LambdaKernel>(*instance);
+                return kShape == Shape::kMany ? Relayed(std::move(kernel), lane) : std::move(kernel);
               };
               return bound;
             }};

@@ -180,6 +180,13 @@ class Arena {
     if (used_ != 0) Rewind();
   }
 
+  void swap(Arena& other) noexcept {
+    blocks_.swap(other.blocks_);
+    std::swap(next_, other.next_);
+    std::swap(end_, other.end_);
+    std::swap(used_, other.used_);
+  }
+
  private:
   struct Block {
     char* memory;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
@@ -109,6 +110,12 @@ class Columns {
     return views_;
   }
 
+ protected:
+  void Swap(Columns& other) {
+    builders_.swap(other.builders_);
+    arena_.swap(other.arena_);
+  }
+
  private:
   std::vector<ColumnBuilder> builders_;
   std::vector<Column> views_;
@@ -123,6 +130,24 @@ class Output : public Columns {
 
   // For each row made, the input row that it came from. A step that makes one row for each leaves it empty.
   Buffer<uint32_t>& origins() { return origins_; }
+
+  // For a step that cannot return in the middle of an input row, once it has added a value to each column.
+  void EndRow(uint32_t origin) {
+    origins_.push_back(origin);
+    if (origins_.size() == full_at_) [[unlikely]] {
+      when_full_();
+    }
+  }
+  // Has EndRow call `empty` at that many rows.
+  void WhenFull(size_t rows, std::function<void()> empty) {
+    full_at_ = rows;
+    when_full_ = std::move(empty);
+  }
+  // `other` has the same types.
+  void SwapRows(Output& other) {
+    Swap(other);
+    origins_.swap(other.origins_);
+  }
 
   // How many more rows to make before returning to let them be used. A step may overshoot.
   size_t room() const { return origins_.size() < room_ ? room_ - origins_.size() : 0; }
@@ -145,6 +170,8 @@ class Output : public Columns {
   Buffer<uint32_t> origins_;
   const std::atomic<bool>& stopped_;
   size_t room_ = std::numeric_limits<size_t>::max();
+  size_t full_at_ = 0;
+  std::function<void()> when_full_;
 };
 
 }  // namespace trident
