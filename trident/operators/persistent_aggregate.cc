@@ -91,6 +91,11 @@ class Persist final : public StateWrite {
   Rows results_;
 };
 
+// These built-ins write a column of any type. Every other aggregator needs one of the type that it states.
+bool FollowsInputType(const Aggregator& aggregator) {
+  return !aggregator.blocks && (aggregator.name == "sum" || aggregator.name == "min" || aggregator.name == "max");
+}
+
 }  // namespace
 
 Flow AddPersistentAggregate(Graph& graph, const Flow& flow, const std::string& state, Names keys,
@@ -108,7 +113,7 @@ Flow AddPersistentAggregate(Graph& graph, const Flow& flow, const std::string& s
     held = AddGrouping(graph, grouped, {{aggregation.aggregator.name, in, aggregator}}, true);
   }
   // Another step may have stored a value of another type than this one's input.
-  aggregator.types = {Type::kAny};
+  if (FollowsInputType(aggregation.aggregator)) aggregator.types = {Type::kAny};
   const Grouping grouping{graph.TypesOf(grouped.ids), {{aggregator, in.size()}}};
   const Flow results = graph.AddBreaker(
       {.label = Cat("fold ", aggregation.aggregator.name, " into ", Quote(state)), .inputs = {{held.node, held.ids}}},

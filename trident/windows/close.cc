@@ -175,7 +175,8 @@ class Closing final : public Sink, public Source {
       if (entries[row].present()) accumulator->Load(row, entries[row].value(2 + member), arena);
       accumulator->Load(row, values[2 + member][row], arena);
     }
-    std::unique_ptr<Output> saved = run_.NewOutput(std::array{Type::kAny});
+    const std::vector<Type> types = GroupReader::ResultTypes(plan_.members, true);
+    std::unique_ptr<Output> saved = run_.NewOutput(std::span(types).subspan(1 + member, 1));
     accumulator->Save(ids_, *saved);
     return saved;
   }

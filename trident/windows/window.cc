@@ -111,6 +111,8 @@ Flow AddWindow(Graph& graph, const Flow& flow, Names keys, const WindowOptions& 
   for (size_t i = 0; i < aggregations.size(); ++i) {
     partial.push_back(
         {aggregations[i].aggregator.name, paned.Find(aggregations[i].in), plan->members.members[i].aggregator});
+    // It saves one value for a pane, however many rows it gives for a window.
+    partial.back().aggregator.shape = Shape::kOneToOne;
   }
   const Flow grouped{paned.node, Concat(Fields(keys.begin(), keys.end()), Fields{"(pane)"}),
                      Concat(paned.Find(keys), {&paned.ids.back(), 1})};
