@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(trident)
+add_subdirectory(streams)
 add_subdirectory(drpc-server)
 add_subdirectory(client)
 add_subdirectory(deploying)

@@ -94,7 +94,11 @@ class WholeSource final : public BatchRows {
   SourceBatch* Rows() override {
     if (source_ == nullptr) {
       source_ = spec_.open(context_, schema_);
-      rows_ = source_->Next(kWholeInput).batch;
+      StreamSource::Poll poll = source_->Next(kWholeInput);
+      if (poll.batch == nullptr && !poll.ended) {
+        throw Error(absl::StatusCode::kFailedPrecondition, spec_.description + " does not have all its rows at once");
+      }
+      rows_ = std::move(poll.batch);
       if (rows_ != nullptr) rows_->Rewind();
     }
     return rows_.get();

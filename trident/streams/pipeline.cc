@@ -17,9 +17,10 @@ std::string RandomName() {
 
 }  // namespace
 
-std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options) {
+std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options,
+                                         const std::shared_ptr<const Snapshot>& snapshot) {
   const Value value =
-      ReadRecord(*(*host.store->newest())[host.slots[plan.records]],
+      ReadRecord(*(*(snapshot != nullptr ? snapshot : host.store->newest()))[host.slots[plan.records]],
                  Cat(StreamRecord::kPrefix, RecordName(plan, options)), 0, host.store->collide_hashes());
   return value.is_null() ? std::nullopt : std::optional(StreamRecord::FromValue(value));
 }
@@ -45,15 +46,16 @@ Pipeline::Pipeline(const Surroundings& surroundings)
     throw Error(plan_.windows.empty() ? plan_.source.description + " cannot be divided into partitions"
                                       : "a window needs all rows, so its step cannot have partitions");
   }
+  trident::Commit leftovers;
   if (record_.writer.empty()) {
     record_.writer = RandomName();
-    trident::Commit leftovers;
     for (const size_t state : plan_.hidden) {
       const StateView& view = *(*store_.newest())[host_.slots[state]];
       if (view.base != nullptr || !view.layers.empty()) leftovers.changes.push_back({host_.slots[state], true});
     }
-    if (!leftovers.changes.empty()) store_.Apply(std::move(leftovers));
   }
+  // Even with none: a store that has failed refuses it, and then the record may be one that never reached the disk.
+  store_.Apply(std::move(leftovers));
   if (record_.source_type != plan_.source.type) {
     record_.position.clear();
     // The next batch is not the one that a sink may have had, so it must not have that one's id.
@@ -113,6 +115,10 @@ std::optional<Pipeline::Work> Pipeline::Next() {
   if (!Lingers(now, max_rows)) {
     poll = source_->Next(max_rows);
     ask_at_ = poll.ask_at.value_or(kNever);
+  }
+  // Pushes that bring nothing new are only waiting for their answers.
+  if (PushQueue::IsEmpty(poll.batch.get())) {
+    return Work{{.tick = true, .now = now, .idle_since = idle_since_}, std::move(poll.batch)};
   }
   if (poll.batch != nullptr) idle_since_ = now;
   // A job with no input still has its one batch, in which a count is 0.

@@ -38,7 +38,9 @@ inline std::string RecordName(const StreamPlan& plan, const RunnerOptions& optio
   return options.record.empty() ? plan.name : options.record;
 }
 
-std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options);
+// By default in the newest snapshot.
+std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options,
+                                         const std::shared_ptr<const Snapshot>& snapshot = nullptr);
 
 // A batch runs while those before it go to disk. For one thread; it fails by throwing unless it returns a status.
 class Pipeline {

@@ -91,8 +91,8 @@ absl::Status Pipeline::Run(Work& work, SourceBatch* rows, std::vector<BadRow> ba
     return absl::OkStatus();
   };
   if (outputs_->advanced() || !Caught(abort).ok()) {
+    const absl::Cleanup close = [this] { outputs_.reset(); };
     Drain();
-    outputs_.reset();
   }
   return outcome;
 }

@@ -69,6 +69,8 @@ class Runner final : public StreamRunner {
     const std::lock_guard turn(controlling_);
     std::unique_lock lock(mutex_);
     if (running() || status_.state == State::kStopped) pushes_.Refuse(Stopped());
+    // First, so that a source which gives up because of the stop is not taken to have failed.
+    if (!plan_.pushed()) halting_ = true;
     stopping_ = true;
     changed_.notify_all();
     if (plan_.pushed()) changed_.wait_for(lock, kGrace, [this] { return !running(); });
@@ -132,7 +134,8 @@ class Runner final : public StreamRunner {
   }
 
   void ShowRecord() try {
-    const StreamRecord record = StoredRecord(plan_, around_.host, around_.options).value_or(StreamRecord());
+    const StreamRecord record =
+        StoredRecord(plan_, around_.host, around_.options, around_.host.store->committed()).value_or(StreamRecord());
     around_.committed(record.counts, record.time, std::nullopt);
     const std::lock_guard lock(mutex_);
     if (record.counts.batches == 0) status_.last_commit.reset();
@@ -202,7 +205,9 @@ class Runner final : public StreamRunner {
     absl::Status outcome = pipeline.Try(work);
     while (!outcome.ok() && BackOff(outcome)) outcome = pipeline.Try(work);
     if (plan_.options.on_error.then == OnError::Then::kSkip && work.rows != nullptr && MayBeBadRow(outcome)) {
-      outcome = pipeline.TrySkipping(work);
+      do {
+        outcome = pipeline.TrySkipping(work);
+      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && BackOff(outcome));
     }
     if (outcome.ok()) Recovered();
     return outcome;

@@ -126,6 +126,9 @@ class RocksStorage final : public Storage {
 }  // namespace
 
 std::unique_ptr<Storage> OpenRocksDb(const std::filesystem::path& folder) {
+  // RocksDB makes only the last folder of a path, and reports it if this fails.
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
   rocksdb::DB* db = nullptr;
   if (const rocksdb::Status opened = rocksdb::DB::Open(OptionsOfStates(), folder, &db); !opened.ok()) {
     throw Error(absl::StatusCode::kFailedPrecondition,
