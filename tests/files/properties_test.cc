@@ -29,7 +29,8 @@ class PropertiesTest : public FilesTest {
       Reading reading(options);
       for (Lines rows; !(rows = reading.Next(1 + Below(40))).empty();) {
         for (const std::string& row : rows) {
-          row[0] == '[' ? good.push_back(row) : bad.push_back(std::to_string(std::stoul(row.substr(row.find(':') + 1))));
+          row[0] == '[' ? good.push_back(row)
+                        : bad.push_back(std::to_string(std::stoul(row.substr(row.find(':') + 1))));
         }
       }
     } catch (const Error& error) {
@@ -65,7 +66,7 @@ class PlainCsv {
       if (unclosed_) {
         bad.push_back("fails at " + line);
       } else if (start != 0 && row.find_first_not_of(", \t\r\n") != std::string::npos) {
-        sound_ && cells.size() == width && IsUtf8(row) ? good.push_back(ToJson(Value::List(cells))) : bad.push_back(line);
+        sound_&& cells.size() == width&& IsUtf8(row) ? good.push_back(ToJson(Value::List(cells))) : bad.push_back(line);
       }
     }
     good.insert(good.end(), bad.begin(), bad.end());
@@ -117,8 +118,27 @@ TEST_F(PropertiesTest, JsonLinesAgreeWithAParserOfEachLine) {
   const Lines names = {"a", "b.c", "l.0", "a long key of more than sixteen bytes"};
   const auto value = [&] {
     if (Below(12) != 0) return OneOf({"0", "-7", std::to_string(random_()), "1.5", "true", "false", "null", "\"é x\""});
-    return OneOf({"01", "-", "1.", "-0", "-0.0", "1e3", "1.5E-2", "12345678901234567", "99999999999999999999", "nul",
-                  R"("\n")", "\"\t\"", "\"", "[]", "{}", R"({"c":1})", "[[]]", "[2]", "", "1 ", "\"\xC3\""});
+    return OneOf({"01",
+                  "-",
+                  "1.",
+                  "-0",
+                  "-0.0",
+                  "1e3",
+                  "1.5E-2",
+                  "12345678901234567",
+                  "99999999999999999999",
+                  "nul",
+                  R"("\n")",
+                  "\"\t\"",
+                  "\"",
+                  "[]",
+                  "{}",
+                  R"({"c":1})",
+                  "[[]]",
+                  "[2]",
+                  "",
+                  "1 ",
+                  "\"\xC3\""});
   };
   for (size_t round = 0; round < Rounds(); ++round) {
     std::string shape = "{";

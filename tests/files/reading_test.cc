@@ -22,7 +22,9 @@ class ReadingTest : public FilesTest {
 };
 
 TEST_F(ReadingTest, LinesKeepBlankOnesAndLoseTheirEnds) {
-  for (const char* text : {"a\n\n b\n", "a\r\n\r\n b\r\n", "a\r\r b\r", "\xEF\xBB\xBF" "a\n\r\n b"}) {
+  for (const char* text : {"a\n\n b\n", "a\r\n\r\n b\r\n", "a\r\r b\r",
+                           "\xEF\xBB\xBF"
+                           "a\n\r\n b"}) {
     EXPECT_EQ(Read("a.txt", text), Rows({"a", "", " b"})) << text;
   }
   EXPECT_EQ(Read("a.txt", "10%\r20%\n'=\"x\n"), Rows({"10%\r20%", "'=\"x"}));
@@ -58,7 +60,10 @@ TEST_F(ReadingTest, WithoutFieldsTheHeaderNamesThem) {
     EXPECT_THAT(reading.Next(), ElementsAre(R"(["1","2","3"])", R"(["4","5","6"])")) << text;
   }
   EXPECT_THAT(Read("a.csv", "a;b\n1,5;2,5\n3,5;4\n"), ElementsAre(R"(["1,5","2,5"])", R"(["3,5","4"])"));
-  EXPECT_THAT(Read("a.csv", "name\nBob\nAl\nSmith, J\n"), ElementsAre(R"(["Bob"])", R"(["Al"])", Says("a.csv:4", "2 cells")));
+  EXPECT_THAT(Read("a.csv", "name\nBob\nAl\nSmith, J\n"),
+              ElementsAre(R"(["Bob"])", R"(["Al"])", Says("a.csv:4", "2 cells")));
+  EXPECT_EQ(Read("a.csv", "w\na\nw;b\nc\n", {{"w"}}), Rows({"a", "w;b", "c"}));
+  EXPECT_EQ(Read("a.csv", "W\nw;b\n1;2\n", {{"w"}}), Rows({"1"}));
   EXPECT_EQ(Reading({.path = Put("a.csv", ",n\n0,5\n")}).schema[0].name, "column1");
   EXPECT_THAT(Read("a.csv", "1,2\n3,4\n", {}, {.header = false}), ElementsAre(R"(["1","2"])", R"(["3","4"])"));
 }
@@ -78,10 +83,10 @@ TEST_F(ReadingTest, WhatIsUnclearNamesTheLineAndTheSetting) {
 }
 
 TEST_F(ReadingTest, BadRowsAreListedWithTheirLines) {
-  EXPECT_THAT(Read("a.csv", "state,vote_count\n\"a\nb\",1\nshort\n\nx,1.000\n\"q\"x,2\nl,1,\n\xE9,3\n5\" disk,\n", votes_),
-              ElementsAre(R"(["a\nb",1])", R"(["5\" disk",null])", Says("a.csv:4:", "1 cell,"),
-                          Says("a.csv:6:", "holds int"), Says("a.csv:7:", "`quotes: false`"),
-                          Says("a.csv:8:", "3 cells"), Says("a.csv:9:", "`encoding`")));
+  EXPECT_THAT(
+      Read("a.csv", "state,vote_count\n\"a\nb\",1\nshort\n\nx,1.000\n\"q\"x,2\nl,1,\n\xE9,3\n5\" disk,\n", votes_),
+      ElementsAre(R"(["a\nb",1])", R"(["5\" disk",null])", Says("a.csv:4:", "1 cell,"), Says("a.csv:6:", "holds int"),
+                  Says("a.csv:7:", "`quotes: false`"), Says("a.csv:8:", "3 cells"), Says("a.csv:9:", "`encoding`")));
   EXPECT_THAT(Read("a.tsv", "a\tb\n\"q\" x\t2\n", {}, {.quotes = false}), ElementsAre(R"(["\"q\" x","2"])"));
 }
 
@@ -96,13 +101,13 @@ TEST_F(ReadingTest, ARowIsBadWhetherOrNotItsFieldIsRead) {
 
 TEST_F(ReadingTest, CellsGetTheirTypes) {
   const Schema fields = {{"i", Type::kInt}, {"d", Type::kDouble}, {"b", Type::kBool}, {"s", Type::kString}};
-  EXPECT_THAT(Read("a.csv",
-                   "i,d,b,s\n-12,1e3,TRUE, x\n,,,y\n+9223372036854775807,-.5,no,\n1234567890123456,2,0,''\n"
-                   "9223372036854775808,1,1,\n-,1,1,\n",
-                   fields),
-              ElementsAre(R"([-12,1000.0,true," x"])", R"([null,null,null,"y"])",
-                          R"([9223372036854775807,-0.5,false,""])", R"([1234567890123456,2.0,false,"''"])",
-                          StartsWith("a.csv:6:"), StartsWith("a.csv:7:")));
+  EXPECT_THAT(
+      Read("a.csv",
+           "i,d,b,s\n-12,1e3,TRUE, x\n,,,y\n+9223372036854775807,-.5,no,\n1234567890123456,2,0,''\n"
+           "9223372036854775808,1,1,\n-,1,1,\n",
+           fields),
+      ElementsAre(R"([-12,1000.0,true," x"])", R"([null,null,null,"y"])", R"([9223372036854775807,-0.5,false,""])",
+                  R"([1234567890123456,2.0,false,"''"])", StartsWith("a.csv:6:"), StartsWith("a.csv:7:")));
 }
 
 TEST_F(ReadingTest, JsonLinesAreObjects) {
@@ -116,7 +121,10 @@ TEST_F(ReadingTest, JsonLinesAreObjects) {
 }
 
 TEST_F(ReadingTest, EncodingsAreNamedNotGuessed) {
-  const std::string utf16("\xFF\xFE" "a\0\n\0\xE9\0", 8);
+  const std::string utf16(
+      "\xFF\xFE"
+      "a\0\n\0\xE9\0",
+      8);
   EXPECT_EQ(Read("a.txt", utf16, {}, {.encoding = "utf-16"}), Rows({"a", "é"}));
   EXPECT_EQ(Read("a.txt", "\x80\n", {}, {.encoding = "windows-1252"}), Rows({"€"}));
   EXPECT_THAT(Read("a.txt", utf16), ElementsAre(Says("a.txt:1:", "`encoding`")));
@@ -138,7 +146,8 @@ TEST_F(ReadingTest, ALineHasALimit) {
   const std::string line(300'000, 'x');
   EXPECT_EQ(Read("a.txt", "a\n" + line + "\nb"), Rows({"a", line, "b"}));
   EXPECT_EQ(Read("a.txt", "a\n12345\nb", {}, {.max_line_bytes = 5}), Rows({"a", "12345", "b"}));
-  EXPECT_THAT(Read("a.txt", "a\n123456\nb", {}, {.max_line_bytes = 5}), ElementsAre(Says("a.txt:2:", "`max_line_bytes`")));
+  EXPECT_THAT(Read("a.txt", "a\n123456\nb", {}, {.max_line_bytes = 5}),
+              ElementsAre(Says("a.txt:2:", "`max_line_bytes`")));
   EXPECT_THAT(Read("a.txt", line, {}, {.max_line_bytes = 1000}), ElementsAre(Says("a.txt:1:", "`max_line_bytes`")));
 }
 

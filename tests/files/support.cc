@@ -108,9 +108,7 @@ void Reading::AwaitWake() {
   ASSERT_TRUE(woke_.wait_for(lock, std::chrono::minutes(1), [this] { return std::exchange(woken_, false); }));
 }
 
-Lines ReadAll(FileSourceOptions options) try {
-  return Reading(std::move(options)).Next();
-} catch (const Error& error) {
+Lines ReadAll(FileSourceOptions options) try { return Reading(std::move(options)).Next(); } catch (const Error& error) {
   return {WithoutFolder(error.what())};
 }
 

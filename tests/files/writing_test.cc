@@ -74,7 +74,8 @@ TEST_F(WritingTest, EachFormatSpellsItsValues) {
 }
 
 TEST_F(WritingTest, NoTextBecomesAFormulaAndAllComesBack) {
-  const Lines words = {"=1", "'=1", "''+a", "-5", "'-5", "-1+1", "+", "@x", "\t=1", " =1", " a", "  ", "", "'", "a\r\nb"};
+  const Lines words = {"=1",   "'=1", "''+a", "-5", "'-5", "-1+1", "+",     "@x",
+                       "\t=1", " =1", " a",   "  ", "",    "'",    "a\r\nb"};
   EXPECT_EQ(Written("o.csv", Words(words)),
             "word\n'=1\n''=1\n'''+a\n-5\n'-5\n'-1+1\n'+\n'@x\n\"'\t=1\"\n' =1\n\" a\"\n\"  \"\n\"\"\n'\n\"a\r\nb\"\n");
   for (const char* name : {"o.csv", "o.tsv", "o.jsonl", "o.csv.gz", "o.jsonl.zst"}) {
@@ -184,7 +185,8 @@ TEST_F(WritingTest, AStreamStartsAnewAfterRotationAndSharesWithNoOther) {
   Move("o.csv", "o.csv.1");
   writing.Commit({"b"});
   EXPECT_EQ(Get("o.csv.1") + Get("o.csv"), "word\na\nword\nb\n");
-  EXPECT_THAT([&] { Writing({Path("o.csv")}, Stream()).Commit({"c"}); }, ThrowsMessage<Error>(HasSubstr("another sink")));
+  EXPECT_THAT([&] { Writing({Path("o.csv")}, Stream()).Commit({"c"}); },
+              ThrowsMessage<Error>(HasSubstr("another sink")));
 }
 
 TEST_F(WritingTest, StandardOutputHasOneHeader) {

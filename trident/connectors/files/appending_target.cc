@@ -1,5 +1,6 @@
 // A stream's output. After a crash it takes back the rows that were not committed, and must tell those from whatever
-// else is in the file. So before each write it notes, in an extended attribute of the file, which bytes will be its own.
+// else is in the file. So before each write it notes, in an extended attribute of the file, which bytes will be its
+// own.
 #include <fcntl.h>
 #include <sys/xattr.h>
 
@@ -37,7 +38,9 @@ struct Run {
 class Appending : public Target {
  public:
   Appending(std::string path, const SinkContext& context)
-      : path_(std::move(path)), context_(context), run_(context.saved.empty() ? Run{NewToken()} : Run::Read(context.saved)) {
+      : path_(std::move(path)),
+        context_(context),
+        run_(context.saved.empty() ? Run{NewToken()} : Run::Read(context.saved)) {
     if (context.saved.empty() || !StateOf(path_)) return;
     Open();
     Recover();

@@ -10,7 +10,9 @@ namespace {
 constexpr size_t kWaveBytesPerCore = size_t{2} << 20;
 constexpr size_t kMostWaveBytes = size_t{24} << 20;
 
-Chunk ReadPiece(const Piece& piece, const Morsel& morsel) { return Parse(piece, morsel.wanted, morsel.out, morsel.bad); }
+Chunk ReadPiece(const Piece& piece, const Morsel& morsel) {
+  return Parse(piece, morsel.wanted, morsel.out, morsel.bad);
+}
 
 class PiecesBatch : public SourceBatch {
  public:
@@ -63,8 +65,8 @@ class WholeBatch : public SourceBatch {
 
  private:
   void ReadWave() {
-    static const size_t kBytes = std::clamp<size_t>(std::thread::hardware_concurrency() * kWaveBytesPerCore,
-                                                    kWaveBytesPerCore, kMostWaveBytes);
+    static const size_t kBytes =
+        std::clamp<size_t>(std::thread::hardware_concurrency() * kWaveBytesPerCore, kWaveBytesPerCore, kMostWaveBytes);
     Haul haul{.bytes_left = kBytes};
     try {
       if (cursor_ == nullptr) cursor_ = open_();

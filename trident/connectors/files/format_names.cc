@@ -12,7 +12,8 @@ absl::StatusOr<FileFormat> FormatNamed(std::string_view name) {
   const std::array<std::string, 5> names = {"lines", "csv", "tsv", "jsonl", "table"};
   const auto* found = std::ranges::find(names, name);
   if (found != names.end()) return static_cast<FileFormat>(found - names.begin());
-  return absl::InvalidArgumentError(Cat("the format ", Quote(name), " is none of ", Listed(names), Suggest(name, names)));
+  return absl::InvalidArgumentError(
+      Cat("the format ", Quote(name), " is none of ", Listed(names), Suggest(name, names)));
 }
 
 std::optional<FileFormat> FormatOfPath(std::string_view path) {

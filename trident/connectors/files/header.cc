@@ -35,6 +35,7 @@ struct Sample {
   size_t header = 0;
 
   size_t width() const { return rows.empty() ? 0 : rows[header].cells.size(); }
+  size_t named() const { return rows[header].named(); }
   size_t RowsLike(size_t row) const {
     return std::count_if(rows.begin() + row, rows.end(), [&](const SampleRow& other) {
       return other.cells.size() >= rows[row].named() && other.cells.size() <= rows[row].cells.size();
@@ -83,7 +84,8 @@ size_t BelowTitles(const Sample& sample) {
   size_t header = 0;
   for (size_t row = 0; row < rows.size(); widest = std::max(widest, rows[row++].named())) {
     const bool below = widest <= 1 || (rows[row].after_blank && sample.RowsLike(header) <= row - header);
-    if (below && rows[row].named() > std::max<size_t>(widest, 1) && (row == 0 || sample.RowsLike(row) > 1)) header = row;
+    if (below && rows[row].named() > std::max<size_t>(widest, 1) && (row == 0 || sample.RowsLike(row) > 1))
+      header = row;
   }
   return header;
 }
@@ -162,11 +164,12 @@ class HeaderSearch {
       Sample sample = SampleWith(delimiter, rows);
       for (; sample.header < sample.rows.size(); ++sample.header) {
         if (std::ranges::count(ColumnsOf(layout_.schema, sample.rows[sample.header]), kMissing) > 0) continue;
-        if (!found || (found->rows[found->header].named() < 2 && sample.rows[sample.header].named() > 1)) found = sample;
+        if (!found || (found->named() < 2 && sample.named() > 1 && 2 * sample.fit() > sample.rows.size()))
+          found = sample;
       }
-      if (found && found->rows[found->header].named() > 1) break;
+      if (found && found->named() > 1) break;
     }
-    if (!found || (rows == 1 && found->rows[0].named() < 2)) return false;
+    if (!found || (rows == 1 && found->named() < 2)) return false;
     Adopt(*found);
     return true;
   }
@@ -222,8 +225,9 @@ class HeaderSearch {
     for (size_t field = 0; field < layout_.schema.size(); ++field) {
       const std::string& name = layout_.schema[field].name;
       if (layout_.columns[field] == kRepeated) {
-        Fail(row.line, Cat("the header has ", Quote(name), " more than once; pick other columns with `fields`, or name ",
-                           "them all there with `header: false` and `skip_lines`"));
+        Fail(row.line,
+             Cat("the header has ", Quote(name), " more than once; pick other columns with `fields`, or name ",
+                 "them all there with `header: false` and `skip_lines`"));
       }
       if (layout_.columns[field] == kMissing) {
         const std::string near = Suggest(name, names);

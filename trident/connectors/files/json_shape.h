@@ -20,8 +20,8 @@ class JsonShape {
   // Returns false, and then fits nothing, if a field is a list or a map, or lies in a list.
   bool Learn(std::string_view row, std::span<const JsonPath> paths);
 
-  // Reads a row of valid UTF-8 into `values`: one for each path, and a spare. A field that the shape lacks is left as it
-  // is. Returns the row's newline, or null if the row has another shape or needs a full parser.
+  // Reads a row of valid UTF-8 into `values`: one for each path, and a spare. A field that the shape lacks is left as
+  // it is. Returns the row's newline, or null if the row has another shape or needs a full parser.
   const char* Read(const char* at, char newline, ValueView* values) const {
     if (slots_.empty()) return nullptr;
     for (const Slot& slot : slots_) {

@@ -67,12 +67,14 @@ std::optional<Layout> FindLayout(std::string_view head, Rest rest, const std::st
   layout.dialect = {newline, newline};
 
   const size_t mark = head.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  if (options.skip_lines > 0) layout.preamble = CutRows(head.substr(mark), layout.dialect, options.skip_lines, SIZE_MAX);
+  if (options.skip_lines > 0)
+    layout.preamble = CutRows(head.substr(mark), layout.dialect, options.skip_lines, SIZE_MAX);
   if (layout.preamble.lines < options.skip_lines && rest != Rest::kNone) return std::nullopt;
   layout.preamble.bytes += mark;
 
   layout.dialect.skips_blanks = layout.format != FileFormat::kLines;
-  if (HasCells(layout.format)) return FindHeader(head, rest, options, layout) ? std::optional(std::move(layout)) : std::nullopt;
+  if (HasCells(layout.format))
+    return FindHeader(head, rest, options, layout) ? std::optional(std::move(layout)) : std::nullopt;
   if (layout.format == FileFormat::kLines) {
     if (schema.empty()) layout.schema = {{"line", Type::kString}};
     if (schema.size() > 1) {

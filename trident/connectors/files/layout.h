@@ -44,10 +44,14 @@ enum class Rest : uint8_t {
   kAwaited,
 };
 
-inline bool HasCells(std::optional<FileFormat> format) { return format == FileFormat::kCsv || format == FileFormat::kTsv; }
+inline bool HasCells(std::optional<FileFormat> format) {
+  return format == FileFormat::kCsv || format == FileFormat::kTsv;
+}
 
 // When nothing else says which.
-inline FileFormat FormatFor(const Schema& schema) { return schema.size() == 1 ? FileFormat::kLines : FileFormat::kJsonl; }
+inline FileFormat FormatFor(const Schema& schema) {
+  return schema.size() == 1 ? FileFormat::kLines : FileFormat::kJsonl;
+}
 
 char NewlineOf(std::string_view head, Rest rest, const TextOptions& options);
 

@@ -74,7 +74,8 @@ class Listed : public Cursor {
     }
     digest_ = Digest(listing);
     const auto border = [&](size_t partition) {
-      return partition == context_.partitions ? kEnd : (total * partition + context_.partitions - 1) / context_.partitions;
+      return partition == context_.partitions ? kEnd
+                                              : (total * partition + context_.partitions - 1) / context_.partitions;
     };
     const uint64_t first = border(context_.partition);
     const uint64_t last = pipe_ && context_.partition == 0 ? kEnd : border(context_.partition + 1);

@@ -136,7 +136,8 @@ class JsonParser {
 
   void TakeOther(ValueView row) {
     if (!layout_.arrays || row.type() != Type::kList) {
-      throw Error(Cat("the row is ", Describe(row), layout_.arrays ? ", not an object or an array" : ", not an object"));
+      throw Error(
+          Cat("the row is ", Describe(row), layout_.arrays ? ", not an object or an array" : ", not an object"));
     }
     if (row.items().size() != layout_.schema.size()) {
       throw Error(

@@ -97,7 +97,9 @@ void Reader::Drop(uint64_t until) {
   }
 }
 
-Mark Reader::mark() const { return {offset_, line_, Digest(std::string_view(head_).substr(0, offset_)), Digest(tail_)}; }
+Mark Reader::mark() const {
+  return {offset_, line_, Digest(std::string_view(head_).substr(0, offset_)), Digest(tail_)};
+}
 
 void Reader::Shrink() {
   if (text_.empty()) {

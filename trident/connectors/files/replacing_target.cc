@@ -137,7 +137,8 @@ class Replacing : public Target {
     Create(false);
     for (size_t partition = 0; partition < context_.partitions; ++partition) {
       const std::shared_ptr<File> part = File::Open(Part(partition), O_RDONLY);
-      for (uint64_t at = 0, size = part->state().size; at < size; at += kCopyBytes) Append(part->ReadAt(at, kCopyBytes));
+      for (uint64_t at = 0, size = part->state().size; at < size; at += kCopyBytes)
+        Append(part->ReadAt(at, kCopyBytes));
     }
     Publish(path_);
     for (size_t partition = 0; partition < context_.partitions; ++partition) unlink(Part(partition).c_str());

@@ -11,8 +11,8 @@ namespace {
 constexpr std::string_view kStamp = "0123456789.-_";
 
 bool IsStamp(std::string_view text) {
-  return text.find_first_of(".-_") == 0 && (text.find_first_not_of(kStamp) == std::string_view::npos ||
-                                            text == ".old" || text == ".bak");
+  return text.find_first_of(".-_") == 0 &&
+         (text.find_first_not_of(kStamp) == std::string_view::npos || text == ".old" || text == ".bak");
 }
 
 std::string_view WithoutStamp(std::string_view path) {
@@ -38,7 +38,8 @@ bool IsNamedAfter(std::string_view path, std::string_view original) {
 }
 
 bool AreGenerations(std::string_view path, std::string_view other) {
-  return IsNamedAfter(path, other) || IsStampedBeforeExtension(path, other) || WithoutStamp(path) == WithoutStamp(other);
+  return IsNamedAfter(path, other) || IsStampedBeforeExtension(path, other) ||
+         WithoutStamp(path) == WithoutStamp(other);
 }
 
 std::vector<Match> FilesBeside(const std::string& path) {

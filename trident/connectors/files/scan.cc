@@ -59,7 +59,8 @@ class Quoting {
  public:
   HWY_INLINE Quoting(std::string_view text, const Dialect& dialect) : text_(text.data()), dialect_(dialect) {}
 
-  // The bytes from each opening quote up to its closing one. Drops from `quotes` those that are mere text, as in 5" disk.
+  // The bytes from each opening quote up to its closing one. Drops from `quotes` those that are mere text, as in 5"
+  // disk.
   HWY_INLINE uint64_t Hidden(size_t start, uint64_t separators, uint64_t& quotes) {
     uint64_t hidden = open_;
     for (uint64_t unchecked = quotes; unchecked != 0;) {

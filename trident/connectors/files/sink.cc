@@ -145,7 +145,8 @@ class Sink : public StreamSink {
 std::unique_ptr<Target> OpenTarget(const std::string& path, const SinkContext& context,
                                    std::shared_ptr<Direct::Shared> shared) {
   const std::optional<FileState> state = path == "-" ? std::nullopt : StateOf(path);
-  if (path.ends_with('/') || (state && S_ISDIR(state->mode))) throw Error(path + ": this is a folder; name a file in it");
+  if (path.ends_with('/') || (state && S_ISDIR(state->mode)))
+    throw Error(path + ": this is a folder; name a file in it");
   if (path == "-" || (state && !state->regular())) return std::make_unique<Direct>(path, context, std::move(shared));
   return context.job ? ReplacingTarget(path, context) : AppendingTarget(path, context);
 }

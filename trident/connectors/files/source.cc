@@ -95,9 +95,9 @@ Schema FieldsOfFiles(const Input& input) {
     if (const Layout* layout = reader->layout(); layout != nullptr && !layout->schema.empty()) return layout->schema;
     if (Haul first{.rows_left = 1}; reader->Take(first), !first.pieces.empty()) {
       const Piece& piece = first.pieces[0];
-      throw Error(Cat(piece.layout->Place(piece.first_line), ": ",
-                      IsUtf8(piece.text) ? "no line here is a JSON object with keys; check `format`, or give `fields`"
-                                         : kNotUtf8));
+      throw Error(Cat(
+          piece.layout->Place(piece.first_line), ": ",
+          IsUtf8(piece.text) ? "no line here is a JSON object with keys; check `format`, or give `fields`" : kNotUtf8));
     }
   }
   throw Error(absl::StatusCode::kNotFound,

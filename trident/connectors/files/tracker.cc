@@ -24,8 +24,7 @@ constexpr size_t kMostOpen = 64;
 // One pass over the files.
 class Tracker::Scanning {
  public:
-  explicit Scanning(Tracker& tracker)
-      : tracker_(tracker), tracks_(tracker.tracks_), now_(tracker.context_.now()) {
+  explicit Scanning(Tracker& tracker) : tracker_(tracker), tracks_(tracker.tracks_), now_(tracker.context_.now()) {
     matches_ = MatchingFiles(tracker.input_.options.path);
     std::erase_if(matches_, [](const Match& file) { return !file.state.regular(); });
     for (const Match& match : matches_) by_inode_.emplace(match.state.inode, &match);
@@ -192,9 +191,7 @@ void Tracker::Displace(Track& track) {
   track.file = nullptr;
 }
 
-bool Tracker::Locate(Track& track) {
-  return Open(track) || LocateAmong(track, FilesBeside(track.path));
-}
+bool Tracker::Locate(Track& track) { return Open(track) || LocateAmong(track, FilesBeside(track.path)); }
 
 bool Tracker::LocateAmong(Track& track, const std::vector<Match>& files) {
   // Any file at all starts with the empty text.
