@@ -152,6 +152,15 @@ TEST_P(FollowingTest, ABatchIsReplayedFromWhereItsRowsAreNow) {
   EXPECT_EQ(again.Drain(), Rows({"c", "d"}));
 }
 
+TEST_P(FollowingTest, AFileThatCameDuringABacklogIsNotKeptWaiting) {
+  Follow("*.log");
+  Put("1.log", "a\nb\n");
+  Reading reading(options_, {.job = false});
+  EXPECT_EQ(reading.Next(2), Rows({"a", "b"}));
+  Put("2.log", "c\n");
+  EXPECT_EQ(reading.Next(2), Rows({"c"}));
+}
+
 TEST_P(FollowingTest, ChangesWakeTheStream) {
   Follow("logs/app.log");
   EXPECT_THAT(News(), IsEmpty());

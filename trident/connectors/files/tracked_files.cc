@@ -23,7 +23,8 @@ class Tracked : public Cursor {
     // A backlog is not held up by looking at every file again for each batch.
     if (!scanned_ || (follow && (!backlog_ || context_.now() - *scanned_ >= patience().count()))) Scan();
     const bool drained = failure_.Around(haul, [&] { return TakeFromAll(haul); });
-    backlog_ = !drained;
+    // What woke the stream during a backlog has not been looked for yet.
+    if (std::exchange(backlog_, !drained) && drained && follow && haul.pieces.empty()) return Take(haul);
     if (haul.pieces.empty()) tracker_.Idle();
     ShowProgress();
     return drained && !follow;
