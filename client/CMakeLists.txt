@@ -41,9 +41,11 @@ drpc_program(
           command/deployments.cc
           command/execute.cc
           command/explain.cc
+          command/job_here.cc
+          command/job_report.cc
           command/main.cc
           command/output.cc
           command/run.cc
           command/server_flags.cc
           command/topology_flags.cc
-  LIBRARIES drpc::admin drpc::client drpc::flags drpc::formats drpc::topology_file drpc::wire drpc::yaml_file)
+  LIBRARIES drpc::admin drpc::client drpc::flags drpc::formats drpc::rocks drpc::topology_file drpc::wire drpc::yaml_file)

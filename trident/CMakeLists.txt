@@ -51,6 +51,15 @@ drpc_library(
   functions/separators.cc
   functions/split.cc
   functions/text.cc
+  jobs/attempt.cc
+  jobs/cron.cc
+  jobs/history.cc
+  jobs/items.cc
+  jobs/job_plan.cc
+  jobs/runs.cc
+  jobs/snapshots.cc
+  jobs/starts.cc
+  jobs/step_compiler.cc
   linear/builder.cc
   operators/aggregate.cc
   operators/async.cc
@@ -131,6 +140,6 @@ drpc_library(rocks connectors/rocks/rocks.cc)
 target_link_libraries(drpc_rocks PUBLIC drpc::trident PRIVATE ${ROCKSDB_ARCHIVE} absl::time bz2 lz4 snappy z zstd)
 
 drpc_library(topology_file topology_file/arguments.cc topology_file/connectors.cc topology_file/document.cc topology_file/options.cc topology_file/functions.cc
-             topology_file/file_connector.cc
+             topology_file/file_connector.cc topology_file/jobs.cc
              topology_file/settings.cc topology_file/steps.cc topology_file/topology_file.cc)
 target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::file_connector drpc::lua yaml-cpp)

@@ -13,8 +13,9 @@ constexpr size_t kMaxArgsFileBytes = size_t{2000} << 20;
 
 }  // namespace
 
-void CallFlags::AddTo(flags::Command& command) {
-  command.Required("FUNCTION", "The function's name", flags::Into(function_));
+void CallFlags::AddTo(flags::Command& command, bool function_required) {
+  const auto add = function_required ? &flags::Command::Required : &flags::Command::Optional;
+  (command.*add)("FUNCTION", "The function's name", flags::Into(function_));
   command.Optional("ARGS", "Its argument; put -- before one that starts with a dash", flags::Into(args_));
   command.Option("--args-file", "FILE", "Reads the argument from a file; - is standard input", flags::Into(args_file_));
   command.Flag("--bytes", "The argument is binary data, not UTF-8 text", bytes_);

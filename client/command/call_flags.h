@@ -14,10 +14,12 @@ namespace drpc::command {
 class CallFlags {
  public:
   // FUNCTION [ARGS], --args-file, --bytes and --timeout.
-  void AddTo(flags::Command& command);
+  void AddTo(flags::Command& command, bool function_required = true);
   void AddFormatTo(flags::Command& command);
 
   const std::string& function() const { return function_; }
+  // Whether anything but --timeout was given.
+  bool given() const { return !function_.empty() || args_file_ || bytes_ || !format_.empty(); }
   // Reads the argument. The call has no deadline yet.
   absl::StatusOr<trident::Call> Read() const;
   // For a call that starts now.

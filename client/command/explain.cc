@@ -4,6 +4,7 @@
 #include "client/command/commands.h"
 #include "client/command/output.h"
 #include "client/command/topology_flags.h"
+#include "trident/jobs.h"
 
 namespace drpc::command {
 namespace {
@@ -14,9 +15,20 @@ struct ExplainFlags {
 };
 
 Exit Explain(const ExplainFlags& given) {
-  const auto topology = given.topology.Compile(trident::Engine::Default());
+  const auto file = given.topology.Read();
+  if (!file.ok()) return BadFile(file.status());
+  const auto topology = file->topology.Compile();
   if (!topology.ok()) return BadFile(topology.status());
-  const std::string text = given.dot ? (*topology)->ExplainDot() : (*topology)->Explain();
+  const auto jobs = trident::CheckJobs(file->topology);
+  if (!jobs.ok()) return BadFile(jobs.status());
+  std::string text = given.dot ? (*topology)->ExplainDot() : (*topology)->Explain();
+  for (const trident::CheckedJob& job : *jobs) {
+    if (given.dot) {
+      text.insert(text.rfind('}'), job.dot);
+    } else {
+      text += (text.empty() ? "" : "\n") + job.plan;
+    }
+  }
   return Print(text, text.ends_with('\n') ? "" : "\n");
 }
 

@@ -35,6 +35,7 @@ Exit Failed(const absl::Status& status) {
 }
 
 Exit WrongUse(const absl::Status& status) { return Report("drpc: ", status, Exit::kWrongUse); }
+Exit FailedJob(const absl::Status& cause) { return Report("", cause, Exit::kFailed); }
 Exit BadFile(const absl::Status& status) { return Report("", status, Exit::kWrongUse); }
 
 }  // namespace drpc::command

@@ -17,5 +17,7 @@ Exit Print(std::string_view result, std::string_view ending = "\n");
 Exit Failed(const absl::Status& status);
 Exit WrongUse(const absl::Status& status);
 Exit BadFile(const absl::Status& status);
+// The same for a job that failed, whose cause may start with FILE:LINE too.
+Exit FailedJob(const absl::Status& cause);
 
 }  // namespace drpc::command

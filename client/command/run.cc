@@ -4,6 +4,7 @@
 
 #include "client/command/call_flags.h"
 #include "client/command/commands.h"
+#include "client/command/job_here.h"
 #include "client/command/server_flags.h"
 #include "client/command/topology_flags.h"
 
@@ -13,6 +14,7 @@ namespace {
 struct RunFlags {
   TopologyFlags topology;
   CallFlags call;
+  LocalJob job;
   ServerFlags server;
   trident::EngineOptions engine;
 };
@@ -34,7 +36,30 @@ class OwnOrRemote final : public trident::Dispatcher {
   std::unique_ptr<Client> remote_;
 };
 
+Exit RunJob(const RunFlags& given) {
+  if (given.call.given()) return WrongUse(absl::InvalidArgumentError("give a FUNCTION and its flags, or --job, not both"));
+  trident::Engine engine(given.engine);
+  const auto file = given.topology.Read();
+  if (!file.ok()) return BadFile(file.status());
+  const auto store = given.job.OpenStore(file->name);
+  if (!store.ok()) return Failed(store.status());
+  trident::JobsOptions options{.engine = &engine, .store = *store};
+  if (!given.server.named()) return given.job.Run(file->topology, options, given.call.deadline());
+
+  const auto own = file->topology.Compile(engine);
+  if (!own.ok()) return BadFile(own.status());
+  auto remote = given.server.MakeClient();
+  if (!remote.ok()) return WrongUse(remote.status());
+  OwnOrRemote dispatcher(**own, *std::move(remote));
+  options.dispatcher = &dispatcher;
+  const absl::Status opened = (*own)->Open({.store = *store, .dispatcher = &dispatcher, .check_positions = false});
+  return opened.ok() ? given.job.Run(file->topology, options, given.call.deadline()) : Failed(opened);
+}
+
 Exit Run(const RunFlags& given) {
+  if (!given.job.name.empty()) return RunJob(given);
+  if (given.call.function().empty()) return WrongUse(absl::InvalidArgumentError("give a FUNCTION or --job"));
+  if (given.job.again || !given.job.data_dir.empty()) return WrongUse(absl::InvalidArgumentError("--data-dir and --again are for --job"));
   trident::Engine engine(given.engine);
   const auto topology = given.topology.Compile(engine);
   if (!topology.ok()) return BadFile(topology.status());
@@ -57,16 +82,17 @@ void AddRun(flags::Command& program) {
   const auto given = std::make_shared<RunFlags>();
   flags::Command command = program.Add(
       "run",
-      "Calls a function of a topology file in this process; with --server, its `call` steps reach that server's too");
+      "Runs a function or a job of a topology file in this process; with --server, its `call` steps reach that server's too");
   given->topology.AddTo(command);
-  given->call.AddTo(command);
+  given->call.AddTo(command, false);
+  given->job.AddTo(command);
   given->call.AddFormatTo(command);
   given->server.AddTo(command);
   command.Option("--threads", "N", "Threads for computing; by default one a core",
                  flags::IntoNumber(given->engine.threads, 1, 4096));
   command.Option("--max-reply-bytes", "SIZE", "The longest reply [64MiB]",
                  flags::IntoSize(given->engine.max_reply_bytes));
-  command.Option("--max-memory-bytes", "SIZE", "The memory that the call may use [1GiB]",
+  command.Option("--max-memory-bytes", "SIZE", "The memory that the call, or a step of the job, may use [1GiB]",
                  flags::IntoSize(given->engine.max_memory_bytes));
   command.OnRun([given] { return Run(*given); });
 }

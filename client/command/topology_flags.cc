@@ -1,7 +1,5 @@
 #include "client/command/topology_flags.h"
 
-#include "trident/topology_file.h"
-
 namespace drpc::command {
 
 void TopologyFlags::AddTo(flags::Command& command) {
@@ -9,8 +7,12 @@ void TopologyFlags::AddTo(flags::Command& command) {
   command.Option("--set", "NAME=VALUE", "Overrides one of the file's arguments; repeatable", flags::IntoMap(arguments));
 }
 
+absl::StatusOr<trident::TopologyFile> TopologyFlags::Read() const {
+  return trident::ReadTopologyFile({.path = path, .arguments = arguments});
+}
+
 absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> TopologyFlags::Compile(trident::Engine& engine) const {
-  const auto file = trident::ReadTopologyFile({.path = path, .arguments = arguments});
+  const auto file = Read();
   if (!file.ok()) return file.status();
   return file->topology.Compile(engine);
 }

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "client/flags/command_line.h"
 #include "trident/engine.h"
-#include "trident/plan.h"
+#include "trident/topology_file.h"
 
 namespace drpc::command {
 
@@ -16,6 +16,7 @@ struct TopologyFlags {
   // FILE and --set.
   void AddTo(flags::Command& command);
   // An error is that of a bad file.
+  absl::StatusOr<trident::TopologyFile> Read() const;
   absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> Compile(trident::Engine& engine) const;
 
   std::string path;

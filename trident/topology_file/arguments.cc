@@ -20,9 +20,10 @@ class Substituter {
   Substituter(const TopologyFileOptions& options, bool& used_environment)
       : options_(options), used_environment_(used_environment) {}
 
-  NodePtr Run(const NodePtr& root) {
+  Substituted Run(const NodePtr& root) {
     for (size_t i = 0; root->kind == Node::Kind::kMap && i < root->items.size(); i += 2) {
       if (root->items[i]->text == "arguments") Declare(*root->items[i + 1]);
+      if (root->items[i]->text == "jobs") jobs_ = root->items[i + 1].get();
     }
     const NodePtr written = Rewrite(root);
     for (const auto& [name, value] : options_.arguments) {
@@ -30,7 +31,11 @@ class Substituter {
         root->Fail(Cat("the file has no argument ", Quote(name), " to set", Suggest(name, Known())));
       }
     }
-    return written;
+    std::map<std::string, std::string> arguments = options_.arguments;
+    for (const auto& [name, value] : defaults_) {
+      if (value->kind != Node::Kind::kNull) arguments.emplace(name, value->items.empty() ? value->text : ToJson(value->ToValue()));
+    }
+    return {written, std::move(arguments), std::move(unready_jobs_)};
   }
 
  private:
@@ -54,7 +59,9 @@ class Substituter {
     Node copy{.kind = node->kind, .line = node->line};
     for (size_t i = 0; i < node->items.size(); ++i) {
       const bool kept = node->kind == Node::Kind::kMap && (i % 2 == 0 || node->items[i - 1]->text == "lua");
+      if (node.get() == jobs_ && i % 2 == 0) job_ = &node->items[i]->text;
       AddItem(copy, kept ? node->items[i] : Rewrite(node->items[i]));
+      if (node.get() == jobs_ && i % 2 == 1) job_ = nullptr;
     }
     return std::make_shared<Node>(std::move(copy));
   }
@@ -109,14 +116,19 @@ class Substituter {
       return values_[name] = std::make_shared<Node>(std::move(value));
     }
     if (declared == defaults_.end() || declared->second->kind == Node::Kind::kNull) {
-      place.Fail(Cat("the argument ", Quote(name), " has no value; give it a default under `arguments`, or use --set",
-                     declared == defaults_.end() ? Suggest(name, Known()) : ""));
+      const std::string misspelt = declared == defaults_.end() ? Suggest(name, Known()) : "";
+      const FileError lack(place.line, Cat("the argument ", Quote(name), " has no value; give it a default under `arguments`, or use --set", misspelt));
+      if (job_ == nullptr || !misspelt.empty()) throw FileError(lack);
+      unready_jobs_.emplace(*job_, lack);
+      return FromOutside("", place, "");
     }
     if (!open_.insert(name).second || open_.size() > 16)
       place.Fail(Cat("the argument ", Quote(name), " is defined by itself, or through more than 16 others"));
-    values_[name] = Rewrite(declared->second);
+    NodePtr value = Rewrite(declared->second);
     open_.erase(name);
-    return values_[name];
+    // It may have been made without an argument that the job lacks.
+    if (job_ == nullptr || !unready_jobs_.contains(*job_)) values_[name] = value;
+    return value;
   }
 
   const TopologyFileOptions& options_;
@@ -125,11 +137,15 @@ class Substituter {
   std::map<std::string, NodePtr> defaults_;
   std::map<std::string, NodePtr> values_;
   std::set<std::string> open_;
+  const Node* jobs_ = nullptr;
+  // The name of the one that is being rewritten.
+  const std::string* job_ = nullptr;
+  std::map<std::string, FileError> unready_jobs_;
 };
 
 }  // namespace
 
-NodePtr Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment) {
+Substituted Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment) {
   return Substituter(options, used_environment).Run(root);
 }
 

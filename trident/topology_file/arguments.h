@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "trident/topology_file.h"
@@ -8,9 +9,17 @@
 
 namespace trident::yaml {
 
-// Returns the document with each ${name} and ${env:NAME} written out, except in Lua code. A value that is nothing but
+struct Substituted {
+  NodePtr root;
+  // Each argument that has a value, as it was given or declared.
+  std::map<std::string, std::string> arguments;
+  // The jobs that use an argument which has none, as their start may give it one.
+  std::map<std::string, FileError> unready_jobs;
+};
+
+// Gives the document with each ${name} and ${env:NAME} written out, except in Lua code. A value that is nothing but
 // one of these takes the argument's type. Sets `used_environment` before it reads any variable. Throws FileError.
-NodePtr Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment);
+Substituted Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment);
 
 // Hides every quoted text of an error that is not in the file itself, and so may have come from the environment.
 std::string Redact(std::string_view cause, std::string_view file);

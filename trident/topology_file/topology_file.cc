@@ -8,6 +8,7 @@
 
 #include "trident/text/message.h"
 #include "trident/topology_file/arguments.h"
+#include "trident/topology_file/jobs.h"
 #include "trident/topology_file/options.h"
 #include "trident/topology_file/steps.h"
 
@@ -17,11 +18,13 @@ namespace {
 
 class FileReader {
  public:
-  explicit FileReader(const TopologyFileOptions& options) : options_(options), path_(options.path) {}
+  FileReader(const TopologyFileOptions& options, Substituted document)
+      : options_(options), path_(options.path), document_(std::move(document)) {}
 
-  TopologyFile Read(const Node& root) && {
+  TopologyFile Read() && {
+    const Node& root = *document_.root;
     if (root.kind != Node::Kind::kMap) root.Fail("a topology file is a map with keys such as `name` and `functions`");
-    const Settings top({root, "the file"}, {"name", "arguments", "files", "states", "streams", "functions"});
+    const Settings top({root, "the file"}, {"name", "arguments", "files", "states", "streams", "functions", "jobs"});
     const std::optional<Setting> name = top.Find("name");
     file_.name = name ? name->Text() : std::filesystem::path(path_).stem().string();
     file_.files = top.Names("files");
@@ -29,6 +32,7 @@ class FileReader {
     ForEach(top, "states", &FileReader::ReadState);
     ForEach(top, "streams", &FileReader::ReadStream);
     ForEach(top, "functions", &FileReader::ReadFunction);
+    ForEach(top, "jobs", &FileReader::ReadJob);
     return std::move(file_);
   }
 
@@ -71,6 +75,12 @@ class FileReader {
               {file_.topology, *context_, "function " + Quote(entry.name()), true});
   }
 
+  void ReadJob(const Setting& entry) {
+    const auto lack = document_.unready_jobs.find(entry.name());
+    if (lack == document_.unready_jobs.end()) return yaml::ReadJob(entry, file_.topology, *context_, document_.arguments);
+    ReadUnreadyJob(entry, file_.topology, Cat(path_, ":", lack->second.line(), ": ", lack->second.what()));
+  }
+
   StepsRead ReadPipeline(const Settings& pipeline, const Stream& start, const std::string& title) {
     const Node none;
     return ReadSteps(pipeline.Find("steps").value_or(Setting(none, "steps")), start,
@@ -79,6 +89,7 @@ class FileReader {
 
   const TopologyFileOptions& options_;
   const std::string& path_;
+  const Substituted document_;
   std::optional<FileContext> context_;
   TopologyFile file_;
 };
@@ -89,8 +100,7 @@ class FileReader {
 absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const TopologyFileOptions& options) {
   bool used_environment = false;
   try {
-    const yaml::NodePtr root = yaml::Substitute(yaml::Parse(text), options, used_environment);
-    TopologyFile file = yaml::FileReader(options).Read(*root);
+    TopologyFile file = yaml::FileReader(options, yaml::Substitute(yaml::Parse(text), options, used_environment)).Read();
     file.topology.SetOrigin("");
     if (used_environment) {
       file.topology.SetRedaction(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from harness.bench import Bench
 from harness.results import Comparison
-from harness.workloads import doors, lambdas, large_calls, operators, python, reach, small_calls, start_up, workers
+from harness.workloads import doors, jobs, lambdas, large_calls, operators, python, reach, small_calls, start_up, workers
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "throughput": small_calls.throughput,
@@ -24,5 +24,10 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "lua": operators.lua_steps,
     "operators-small": operators.on_few_rows,
     "operators-large": operators.on_many_rows,
+    "job-words": jobs.word_count,
+    "job-keys": jobs.many_keys,
+    "job-csv": jobs.csv_groups,
+    "job-chunks": jobs.chunks,
+    "job-windows": jobs.windows,
     "start-up": start_up.start_and_idle,
 }

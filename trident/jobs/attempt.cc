@@ -1,0 +1,233 @@
+#include "trident/jobs/attempt.h"
+
+#include <algorithm>
+#include <future>
+
+#include "trident/text/message.h"
+
+namespace trident {
+namespace {
+
+using std::chrono::duration_cast;
+using std::chrono::microseconds;
+
+// Whether all of them returned true.
+bool SideBySide(size_t count, const std::function<bool(size_t)>& act) {
+  std::vector<std::future<bool>> others;
+  for (size_t index = 1; index < count; ++index) others.push_back(std::async(std::launch::async, act, index));
+  bool all = count == 0 || act(0);
+  for (std::future<bool>& other : others) all = other.get() && all;
+  return all;
+}
+
+std::string EndsOf(Compiled& compiled) {
+  const StreamPlan& stream = compiled.last_stream();
+  std::vector<std::string> outputs;
+  for (const PlannedSink& sink : stream.sinks) outputs.push_back(sink.spec.description);
+  for (const size_t state : stream.targets) {
+    const StateSpec& spec = compiled.states().specs()[state];
+    outputs.push_back(Cat("the state ", Quote(spec.name), spec.keeping == Keeping::kDurable ? "" : " in memory"));
+  }
+  std::ranges::sort(outputs);
+  return Cat("a ", stream.source.type, " source into ", Listed(outputs));
+}
+
+[[noreturn]] void RefuseChange(const std::string& what) {
+  throw Error(absl::StatusCode::kFailedPrecondition, what + "; put that back, or start the job afresh with --again");
+}
+
+}  // namespace
+
+Attempt::Attempt(std::unique_ptr<StepCompiler> compiler, const JobPlan& job, RunRecord run, const History& history,
+                 const JobsOptions& options)
+    : compiler_(std::move(compiler)),
+      job_(job),
+      history_(history),
+      options_(options),
+      start_(std::move(run)),
+      deadline_(job.options.timeout ? Clock::now() + *job.options.timeout : kNoDeadline),
+      run_(start_) {
+  JobStatus& status = run_.status;
+  status.steps.clear();
+  for (const StepPlan* step : job.flow.Steps()) {
+    for (size_t partition = 0; partition < step->partitions; ++partition) status.steps.push_back({step->SliceName(partition)});
+  }
+  const std::vector<const StepPlan*> on_failure = job.on_failure.Steps();
+  for (const StepStatus& before : start_.status.steps) {
+    // One whose position was in memory, or has been dropped with its state, runs again.
+    const std::optional<StreamRecord> record = history.StepRecord(start_, before.name);
+    if (!record) continue;
+    if (const auto same = std::ranges::find(status.steps, before.name, &StepStatus::name); same != status.steps.end()) {
+      *same = {before.name, before.state == RunState::kCompleted ? before.state : RunState::kWaiting, before.time, record->counts};
+    } else if (record->counts.batches == 0 || std::ranges::count(on_failure, before.name.substr(0, before.name.find('[')), &StepPlan::name) != 0) {
+      history.DropStepRecord(start_, before.name);
+    } else {
+      RefuseChange(Cat("run ", status.id, " has begun step ", Quote(before.name), ", which the job no longer has"));
+    }
+  }
+  status.state = RunState::kRunning;
+  status.cause = absl::OkStatus();
+  status.failed_step.clear();
+  status.stopped.reset();
+  ++status.attempts;
+}
+
+RunRecord Attempt::Run() {
+  const bool completed = RunFlow(job_.flow);
+  if (const absl::Status cause = record().status.cause; !cause.ok()) RunOnFailure();
+  RunRecord run = record();
+  if (completed) run.status.state = RunState::kCompleted;
+  if (!run.status.cause.ok()) run.status.state = suspends_ ? RunState::kSuspended : RunState::kFailed;
+  return run;
+}
+
+void Attempt::RunOnFailure() {
+  deadline_ = job_.options.timeout ? Clock::now() + *job_.options.timeout : kNoDeadline;
+  RunFlow(job_.on_failure);
+  const RunRecord run = record();
+  for (const StepPlan* step : job_.on_failure.Steps()) {
+    for (size_t partition = 0; partition < step->partitions; ++partition) history_.DropStepRecord(run, step->SliceName(partition));
+  }
+}
+
+bool Attempt::RunFlow(const FlowPlan& flow) {
+  return std::ranges::all_of(flow.stages, [this](const FlowPlan::Stage& stage) {
+    if (stage.step.definition != nullptr) return RunStep(stage.step);
+    return SideBySide(stage.branches.size(), [&](size_t branch) { return RunFlow(*std::next(stage.branches.begin(), branch)); });
+  });
+}
+
+bool Attempt::RunStep(const StepPlan& step) try {
+  std::vector<size_t> left;
+  const auto skipped = std::make_shared<std::atomic<uint64_t>>(0);
+  bool begun = false;
+  {
+    const std::lock_guard lock(mutex_);
+    for (size_t partition = 0; partition < step.partitions; ++partition) {
+      const StepStatus& slice = StatusOf(step.SliceName(partition));
+      if (slice.state != RunState::kCompleted) left.push_back(partition);
+      *skipped += slice.counts.skipped;
+      begun = begun || slice.counts.batches != 0;
+    }
+    if (left.empty() || stopping_) return left.empty();
+  }
+  const std::shared_ptr<Compiled> compiled = Open(step, begun);
+  return SideBySide(left.size(), [&](size_t index) {
+    return RunSlice(*compiled, step,
+                    {.dispatcher = options_.dispatcher,
+                     .record = start_.RecordOf(step.SliceName(left[index])),
+                     .partition = left[index],
+                     .partitions = step.partitions,
+                     .run = Cat(start_.token, " ", step.name()),
+                     .skipped = skipped});
+  });
+} catch (...) {
+  const absl::Status cause = CurrentFailure("");
+  const std::lock_guard lock(mutex_);
+  if (!stopping_) Fail(step, step.SliceName(0), cause);
+  return false;
+}
+
+std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
+  std::shared_ptr<const Definition> definition = step.definition;
+  if (definition->source->type == FailureSource().type) {
+    const JobStatus status = record().status;
+    const std::string cause(status.cause.message());
+    auto told = std::make_shared<Definition>(*definition);
+    told->source->open = FixedSource({"job", "run", "step", "cause"},
+                                     {{{status.job, status.id, status.failed_step, IsUtf8(cause) ? cause : Quote(cause)}}}).open;
+    definition = std::move(told);
+  }
+  const std::shared_ptr<Compiled> compiled = compiler_->Compile(definition, history_.store().List(), options_.dispatcher == nullptr);
+  for (const size_t state : compiled->last_stream().hidden) compiled->states().specs()[state].name += start_.LaneSuffix();
+  const std::string ends = EndsOf(*compiled);
+  {
+    const std::lock_guard lock(mutex_);
+    std::string& before = run_.ends[step.name()];
+    if (begun && before != ends) RefuseChange(Cat(definition->Title(), " began with ", before, ", and now has ", ends));
+    before = ends;
+  }
+  const auto abandoned = [this] {
+    const std::lock_guard lock(mutex_);
+    return stopping_ || Clock::now() >= deadline_;
+  };
+  const absl::Status opened = compiled->Open(
+      {.store = options_.store,
+       .dispatcher = options_.dispatcher,
+       .abandoned = abandoned,
+       .now = options_.now,
+       .log = options_.log,
+       .dead_letters = [this](const std::string& record) {
+         return history_.SkippedSink(start_.status.id, record.substr(start_.RecordOf("").size()));
+       }});
+  if (!opened.ok()) throw Error(opened);
+  return compiled;
+}
+
+bool Attempt::RunSlice(Compiled& compiled, const StepPlan& step, RunnerOptions options) {
+  const std::string slice = step.SliceName(options.partition);
+  const std::shared_ptr<StreamRunner> runner = *compiled.NewRunner(step.name(), std::move(options));
+  std::unique_lock lock(mutex_);
+  if (stopping_) return false;
+  StatusOf(slice).state = RunState::kRunning;
+  history_.Save(run_);
+  const Stopwatch::time_point since = Stopwatch::now();
+  runner->Start();
+  live_[slice] = {runner, since};
+  lock.unlock();
+
+  const auto late = [this] { return Clock::now() >= deadline_; };
+  runner->Await(deadline_ == kNoDeadline ? nullptr : std::function(late)).IgnoreError();
+  runner->Stop();
+  const StreamStatus outcome = runner->status();
+  const bool completed = outcome.state == StreamStatus::State::kEnded;
+
+  lock.lock();
+  live_.erase(slice);
+  StepStatus& status = StatusOf(slice);
+  status.time += duration_cast<microseconds>(Stopwatch::now() - since);
+  status.counts = outcome.counts;
+  status.state = completed ? RunState::kCompleted : RunState::kWaiting;
+  if (completed) history_.Save(run_);
+  if (!completed && (!outcome.cause.ok() || !stopping_)) Fail(step, slice, outcome.cause);
+  return completed;
+}
+
+void Attempt::Fail(const StepPlan& step, const std::string& slice, const absl::Status& cause) {
+  StatusOf(slice).state = RunState::kFailed;
+  if (!run_.status.cause.ok()) return;
+  const bool late = cause.ok() || (absl::IsCancelled(cause) && Clock::now() >= deadline_);
+  run_.status.cause = late ? absl::DeadlineExceededError(Cat("the job ran past its timeout of ", job_.options.timeout->count(), "ms")) : cause;
+  run_.status.failed_step = slice;
+  suspends_ = job_.options.suspend_on_failure || step.definition->options.on_error.then == OnError::Then::kSuspend;
+}
+
+// The steps of `on_failure` are listed only once they run.
+StepStatus& Attempt::StatusOf(const std::string& slice) {
+  std::vector<StepStatus>& steps = run_.status.steps;
+  const auto found = std::ranges::find(steps, slice, &StepStatus::name);
+  return found != steps.end() ? *found : steps.emplace_back(slice);
+}
+
+void Attempt::Stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  const std::map<std::string, Live> live = live_;
+  lock.unlock();
+  for (const auto& [slice, running] : live) running.runner->Stop();
+}
+
+RunRecord Attempt::record() const {
+  const std::lock_guard lock(mutex_);
+  RunRecord run = run_;
+  for (StepStatus& step : run.status.steps) {
+    const auto live = live_.find(step.name);
+    if (live == live_.end()) continue;
+    const StreamStatus now = live->second.runner->status();
+    step = {step.name, step.state, step.time + duration_cast<microseconds>(Stopwatch::now() - live->second.since),
+            now.counts, now.done, now.total};
+  }
+  return run;
+}
+
+}  // namespace trident
