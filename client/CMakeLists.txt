@@ -22,6 +22,9 @@ drpc_library(worker worker/attachment.cc worker/serve.cc worker/targets.cc worke
 target_include_directories(drpc_worker PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::files drpc::worker_protocol)
 
+drpc_library(streams streams/streams.cc)
+target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
+
 drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc)
 target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file PkgConfig::ARCHIVE)
 
@@ -45,7 +48,10 @@ drpc_program(
           command/job_report.cc
           command/main.cc
           command/output.cc
+          command/push.cc
           command/run.cc
           command/server_flags.cc
+          command/state.cc
           command/topology_flags.cc
-  LIBRARIES drpc::admin drpc::client drpc::flags drpc::formats drpc::rocks drpc::topology_file drpc::wire drpc::yaml_file)
+  LIBRARIES drpc::admin drpc::client drpc::file_connector drpc::flags drpc::formats drpc::rocks
+            drpc::topology_file drpc::wire drpc::yaml_file)

@@ -55,6 +55,8 @@ target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drp
 drpc_library(
   server
   admin/service.cc
+  admin/states.cc
+  deployments/backup.cc
   deployments/data_dir.cc
   deployments/deployment.cc
   deployments/deployments.cc
@@ -62,8 +64,13 @@ drpc_library(
   deployments/program_instance.cc
   deployments/storage.cc
   deployments/topology_instance.cc
-  server.cc)
+  http/push_route.cc
+  server.cc
+  states/entries.cc
+  states/open_states.cc
+  states/stores.cc)
 target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::admin drpc::files drpc::grpc_door
+                                                               drpc::file_connector drpc::rocks drpc::streams
                                                                drpc::tcp_doors drpc::topology_file drpc::workers
                                                                absl::strings absl::time spdlog::spdlog)
 

@@ -68,7 +68,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
                                                  io_threads, std::array{parts.admin.get(), parts.workers.service()}));
     if (!opened.ok()) return opened;
   }
-  auto tcp_doors = OpenTcpDoors(parts.gateway, options, io_threads);
+  auto tcp_doors =
+      OpenTcpDoors(parts.gateway, options, io_threads, {http::PushRoute(parts.gateway, parts.deployments)});
   if (!tcp_doors.ok()) return tcp_doors.status();
   for (std::unique_ptr<Door>& door : *tcp_doors) parts.Add(std::move(door)).IgnoreError();
   return server;
@@ -88,6 +89,7 @@ absl::Status Server::Undeploy(const std::string& name) { return parts_->deployme
 void Server::Shutdown() {
   std::call_once(parts_->shut_down, [this] {
     for (const std::unique_ptr<Door>& door : parts_->doors) door->AnnounceShutdown();
+    parts_->deployments.StopStreams();
     parts_->gateway.Drain();
     parts_->deployments.Close();
     parts_->workers.Close();

@@ -19,9 +19,9 @@ def cells(row: Comparison) -> list[str]:
         row.work,
         f"{number(median(row.ours))} {unit}",
         row.peer,
-        f"{number(median(row.theirs))} {unit}" if row.theirs else "not run",
+        f"{number(median(row.theirs))} {unit}" if row.theirs else "not run" if row.peer else "",
         "" if row.ratio is None else f"{number(row.ratio)} ×",
-        f"{number(row.goal)} ×" if row.limit is None else f"at most {number(row.limit)} {unit}",
+        f"at most {number(row.limit)} {unit}" if row.limit is not None else f"{number(row.goal)} ×" if row.goal else "",
         {True: "yes", False: "**no**", None: ""}[row.holds],
     ]
 

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <mutex>
 #include <vector>
 
 #include "client/wire/endpoint.h"
@@ -29,10 +30,18 @@ Request Named(const std::string& name) {
 }  // namespace
 
 struct Admin::Target {
+  // Keeps the connection only while it is up, as gRPC would wait longer and longer before it tried again.
+  std::shared_ptr<grpc::Channel> Connect() const {
+    const std::lock_guard lock(mutex);
+    if (channel == nullptr || channel->GetState(false) != GRPC_CHANNEL_READY) channel = endpoints->front().Connect();
+    return channel;
+  }
+
   absl::StatusOr<std::vector<wire::Endpoint>> endpoints;
+  mutable std::mutex mutex;
+  mutable std::shared_ptr<grpc::Channel> channel;
 };
 
-// One RPC, on a connection of its own.
 class Admin::Rpc {
  public:
   // `run(stub, context)` returns gRPC's status.
@@ -43,7 +52,7 @@ class Admin::Rpc {
     const wire::Endpoint& endpoint = target.endpoints->front();
     grpc::ClientContext context;
     endpoint.Authorize(context);
-    Stub stub(endpoint.Connect());
+    Stub stub(target.Connect());
     absl::Status status = wire::FromGrpc(run(stub, context));
     if (!absl::IsUnavailable(status) || !context.peer().starts_with("dns:")) return status;
     return absl::UnavailableError("cannot reach " + endpoint.address + ": " + wire::CauseOfFailure(status));
@@ -54,10 +63,29 @@ class Admin::Rpc {
                                         grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                                         const Request& request) {
     Response response;
-    const absl::Status status =
-        Make(target, [&](Stub& stub, grpc::ClientContext& context) { return (stub.*method)(&context, request, &response); });
+    const absl::Status status = Make(
+        target, [&](Stub& stub, grpc::ClientContext& context) { return (stub.*method)(&context, request, &response); });
     if (!status.ok()) return status;
     return response;
+  }
+
+  // Reads until the end, or until `see` returns false.
+  template <typename Request, typename Part, typename See>
+  static absl::Status Download(const Target& target,
+                               std::unique_ptr<grpc::ClientReader<Part>> (Stub::*method)(grpc::ClientContext*,
+                                                                                         const Request&),
+                               const Request& request, See see) {
+    return Make(target, [&](Stub& stub, grpc::ClientContext& context) {
+      const auto reader = (stub.*method)(&context, request);
+      for (Part part; reader->Read(&part);) {
+        if (see(part)) continue;
+        context.TryCancel();
+        while (reader->Read(&part)) continue;
+        static_cast<void>(reader->Finish());
+        return grpc::Status::OK;
+      }
+      return reader->Finish();
+    });
   }
 };
 
@@ -102,17 +130,7 @@ absl::StatusOr<v1::Deployment> Admin::Status(const std::string& name) const {
 }
 
 absl::Status Admin::Logs(const v1::LogsRequest& request, const std::function<bool(const v1::LogLines&)>& see) const {
-  return Rpc::Make(*target_, [&](Stub& stub, grpc::ClientContext& context) {
-    const auto reader = stub.Logs(&context, request);
-    for (v1::LogLines lines; reader->Read(&lines);) {
-      if (see(lines)) continue;
-      context.TryCancel();
-      while (reader->Read(&lines)) continue;
-      static_cast<void>(reader->Finish());
-      return grpc::Status::OK;
-    }
-    return reader->Finish();
-  });
+  return Rpc::Download(*target_, &Stub::Logs, request, see);
 }
 
 absl::StatusOr<v1::Deployment> Admin::Activate(const std::string& name) const {
@@ -131,6 +149,61 @@ absl::StatusOr<v1::Deployment> Admin::Rollback(const std::string& name, uint64_t
 
 absl::Status Admin::Undeploy(const std::string& name) const {
   return Rpc::Unary(*target_, &Stub::Undeploy, Named(name)).status();
+}
+
+absl::StatusOr<v1::PushResponse> Admin::Push(const v1::PushRequest& request) const {
+  return Rpc::Unary(*target_, &Stub::Push, request);
+}
+
+absl::StatusOr<v1::ListStatesResponse> Admin::ListStates(const std::string& deployment) const {
+  return Rpc::Unary(*target_, &Stub::ListStates, Named(deployment));
+}
+
+absl::StatusOr<std::string> Admin::GetEntry(const v1::StateName& state, const std::vector<std::string>& key) const {
+  v1::GetEntryRequest request;
+  *request.mutable_state() = state;
+  *request.mutable_key() = {key.begin(), key.end()};
+  const absl::StatusOr<v1::EntryLines> entry = Rpc::Unary(*target_, &Stub::GetEntry, request);
+  if (!entry.ok()) return entry.status();
+  return entry->text();
+}
+
+absl::Status Admin::ExportState(const v1::StateName& state, const std::function<bool(std::string_view)>& see) const {
+  return Rpc::Download(*target_, &Stub::ExportState, state,
+                       [&](const v1::EntryLines& lines) { return see(lines.text()); });
+}
+
+absl::StatusOr<v1::ImportResponse> Admin::ImportState(const v1::StateName& state, std::istream& lines,
+                                                      bool replace) const {
+  v1::ImportResponse response;
+  const absl::Status status = Rpc::Make(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+    const auto writer = stub.ImportState(&context, &response);
+    v1::ImportPart part;
+    *part.mutable_state() = state;
+    part.set_replace(replace);
+    do {
+      std::string& text = *part.mutable_text();
+      text.resize(kPieceBytes);
+      text.resize(lines.read(text.data(), kPieceBytes).gcount());
+      part.set_last(lines.eof() && !lines.bad());
+    } while (writer->Write(part) && lines.good());
+    writer->WritesDone();
+    const grpc::Status finished = writer->Finish();
+    return lines.bad() ? grpc::Status(grpc::DATA_LOSS, "cannot read the whole input") : finished;
+  });
+  if (!status.ok()) return status;
+  return response;
+}
+
+absl::Status Admin::DropState(const v1::StateName& state) const {
+  return Rpc::Unary(*target_, &Stub::DropState, state).status();
+}
+
+absl::Status Admin::Backup(const std::string& folder) const {
+  if (!trident::IsUtf8(folder)) return absl::InvalidArgumentError("the folder's path is not valid UTF-8");
+  v1::BackupRequest request;
+  request.set_folder(folder);
+  return Rpc::Unary(*target_, &Stub::Backup, request).status();
 }
 
 }  // namespace drpc

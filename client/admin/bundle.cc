@@ -60,6 +60,11 @@ absl::StatusOr<Bundle> Bundle::OfTopologyFile(const std::string& path,
   bundle->request.set_name(Printable(file->name));
   source.set_path(Printable(path));
   source.set_text(*std::move(text));
+  std::error_code unknown;
+  source.set_folder(Printable(fs::absolute(path, unknown).lexically_normal().parent_path()));
+  // Only where it may matter, so that starting a server elsewhere makes no new version.
+  if (!arguments.empty() || !source.environment().empty())
+    source.set_working_folder(Printable(fs::current_path(unknown)));
   if (file->files.empty()) return bundle;
 
   std::vector<archive::Item> items;

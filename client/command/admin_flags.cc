@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <iostream>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "client/command/formats.h"
+#include "trident/text.h"
 
 namespace drpc::command {
 
@@ -25,6 +27,31 @@ Exit AdminFlags::ForEachServer(const std::function<Exit(const Admin&)>& act) con
     worst = std::max(worst, act(Admin(server, *credentials)));
   }
   return worst;
+}
+
+Exit AdminFlags::ForOneServer(const std::function<Exit(const Admin&)>& act) const {
+  if (server_.servers().find(',') == std::string::npos) return ForEachServer(act);
+  return WrongUse(absl::InvalidArgumentError("name one server, as each has its own state"));
+}
+
+flags::Setter IntoMemberName(MemberName& name, bool member_optional) {
+  return [&name, member_optional](const std::string& text) {
+    const size_t dot = text.find('.');
+    name = {text.substr(0, dot), dot == std::string::npos ? "" : text.substr(dot + 1)};
+    if (trident::IsUtf8(text) && (!name.member.empty() || (member_optional && dot == std::string::npos)))
+      return absl::OkStatus();
+    return absl::InvalidArgumentError(trident::Quote(text) +
+                                      " is not a deployment's name, a dot, and a name within it");
+  };
+}
+
+Exit FailedInRows(const absl::Status& failure, const std::string& file, size_t lines_before, const std::string& note) {
+  const std::string message = std::string(failure.message()) + note;
+  const std::vector<std::string> parts = absl::StrSplit(message, absl::MaxSplits(':', 2));
+  size_t line = 0;
+  if (parts.size() < 3 || parts[0] != "rows" || !absl::SimpleAtoi(parts[1], &line))
+    return Failed({failure.code(), message});
+  return BadFile({failure.code(), file + ":" + std::to_string(lines_before + line) + ":" + parts[2]});
 }
 
 Exit AdminFlags::Show(const google::protobuf::Message& message, const std::string& text) const {

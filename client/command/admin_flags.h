@@ -19,6 +19,9 @@ class AdminFlags {
   // Runs `act` for each of the servers, under its address if there are several, and gives the worst exit status.
   Exit ForEachServer(const std::function<Exit(const Admin&)>& act) const;
 
+  // For what must not be done once on each.
+  Exit ForOneServer(const std::function<Exit(const Admin&)>& act) const;
+
   // Prints `text`, or with --json the message, on one line.
   Exit Show(const google::protobuf::Message& message, const std::string& text) const;
   template <typename Message, typename Describe>
@@ -32,6 +35,17 @@ class AdminFlags {
   ServerFlags server_;
   bool json_ = false;
 };
+
+// DEPLOYMENT.MEMBER, as a stream, a state or a job is named.
+struct MemberName {
+  std::string deployment;
+  std::string member;
+};
+flags::Setter IntoMemberName(MemberName& name, bool member_optional = false);
+
+// Reports a failure to take a file's rows. One that starts with "rows:LINE" is the file's, `lines_before` further on.
+Exit FailedInRows(const absl::Status& failure, const std::string& file, size_t lines_before = 0,
+                  const std::string& note = "");
 
 // Aligned columns; the first row is their names.
 std::string Columns(const std::vector<std::vector<std::string>>& rows);

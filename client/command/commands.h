@@ -10,6 +10,8 @@ void AddRun(flags::Command& program);
 void AddExplain(flags::Command& program);
 void AddDeploy(flags::Command& program);
 void AddDeployments(flags::Command& program);
+void AddPush(flags::Command& program);
+void AddState(flags::Command& program);
 void AddBench(flags::Command& program);
 
 }  // namespace drpc::command

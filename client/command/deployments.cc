@@ -49,14 +49,22 @@ std::string DescribeStatus(const v1::Deployment& one) {
     workers.push_back({worker.name(), worker.state(), worker.pid() == 0 ? "" : StrCat(worker.pid()),
                        StrCat(worker.running_calls()), StrCat(worker.restarts()), worker.last_exit()});
   }
+  Rows streams = {{"STREAM", "SOURCE", "STATE", "READ", "SKIPPED", "LATE", "LAST COMMIT", "WATERMARK"}};
+  std::string causes;
+  for (const v1::StreamStatus& stream : one.streams()) {
+    streams.push_back({stream.name(), stream.source(), stream.state(), StrCat(stream.read()), StrCat(stream.skipped()),
+                       StrCat(stream.late()), stream.last_commit(), stream.watermark()});
+    if (!stream.cause().empty())
+      causes += "\n" + ForTerminal(StrCat(stream.name(), " is ", stream.state(), ": ", stream.cause()));
+  }
   Rows versions = {{"VERSION", "DEPLOYED", "ARGUMENTS"}};
   for (const v1::Version& version : one.versions()) {
     const std::map<std::string, std::string> arguments(version.arguments().begin(), version.arguments().end());
     versions.push_back({StrCat(version.number(), version.number() == one.version() ? " (current)" : ""),
                         version.deployed_at(), StrJoin(arguments, " ", absl::PairFormatter("="))});
   }
-  return StrCat(Headline(one), "\nfunctions: ", ForTerminal(StrJoin(one.functions(), ", ")), Section(workers),
-                Section(versions));
+  return StrCat(Headline(one), "\nfunctions: ", ForTerminal(StrJoin(one.functions(), ", ")), Section(streams), causes,
+                Section(workers), Section(versions));
 }
 
 Exit Logs(const Flags& given, const Admin& admin) {
@@ -89,13 +97,13 @@ void AddDeployments(flags::Command& program) {
   };
   add("list", "Lists the deployments and the attached workers",
       [&flags](const Admin& admin) { return flags.admin.Show(admin.List(), DescribeList); });
-  add("status", "Shows a deployment's functions, workers and versions",
+  add("status", "Shows a deployment's functions, streams, workers and versions",
       [&flags](const Admin& admin) { return flags.admin.Show(admin.Status(flags.name), DescribeStatus); });
   flags::Command logs = add("logs", "Prints a deployment's output and what has happened to it",
                             [&flags](const Admin& admin) { return Logs(flags, admin); });
   logs.Option("--tail", "N", "Only the last N lines", flags::IntoNumber(flags.tail, 1, UINT32_MAX));
   logs.Flag("-f,--follow", "Goes on with new lines", flags.follow);
-  add("activate", "Lets a deployment serve again",
+  add("activate", "Lets a deployment serve again, and resumes its suspended streams",
       [&flags](const Admin& admin) { return flags.admin.Show(admin.Activate(flags.name), Headline); });
   add("deactivate", "Refuses a deployment's calls until it is activated",
       [&flags](const Admin& admin) { return flags.admin.Show(admin.Deactivate(flags.name), Headline); });
@@ -103,9 +111,9 @@ void AddDeployments(flags::Command& program) {
       [&flags](const Admin& admin) { return flags.admin.Show(admin.Rollback(flags.name, flags.version), Headline); })
       .Option("--to", "VERSION", "By default the one that the current version replaced",
               flags::IntoNumber(flags.version, 1, INT64_MAX));
-  add("undeploy", "Removes a deployment, with its versions and logs", [&flags](const Admin& admin) {
+  add("undeploy", "Removes a deployment, with its versions and logs; its states stay", [&flags](const Admin& admin) {
     const absl::Status removed = admin.Undeploy(flags.name);
-    return removed.ok() ? flags.admin.Show(v1::UndeployResponse(), "undeployed " + flags.name) : Failed(removed);
+    return removed.ok() ? flags.admin.Show(v1::Done(), "undeployed " + flags.name) : Failed(removed);
   });
 }
 

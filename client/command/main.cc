@@ -8,6 +8,8 @@ int main(int argc, char** argv) {
   drpc::command::AddExplain(program);
   drpc::command::AddDeploy(program);
   drpc::command::AddDeployments(program);
+  drpc::command::AddPush(program);
+  drpc::command::AddState(program);
   drpc::command::AddBench(program);
   return program.Main(argc, argv);
 }

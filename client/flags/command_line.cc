@@ -61,6 +61,10 @@ void Command::Optional(const std::string& name, const std::string& help, Setter 
   AddOption(*app_, name, help, std::move(setter));
 }
 
+void Command::Remaining(const std::string& name, const std::string& help, Setter setter) {
+  AddOption(*app_, name, help, std::move(setter))->expected(0, -1)->allow_extra_args()->take_all();
+}
+
 void Command::Option(const std::string& name, const std::string& value_name, const std::string& help, Setter setter) {
   AddOption(*app_, name, help, std::move(setter))->type_name(value_name)->take_all();
 }

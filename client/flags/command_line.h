@@ -26,6 +26,8 @@ class Command {
   // Positional arguments, in order.
   void Required(const std::string& name, const std::string& help, Setter setter);
   void Optional(const std::string& name, const std::string& help, Setter setter);
+  // All that are left; `setter` is called for each.
+  void Remaining(const std::string& name, const std::string& help, Setter setter);
   // `setter` is called for each time that the option is given.
   void Option(const std::string& name, const std::string& value_name, const std::string& help, Setter setter);
   void Flag(const std::string& name, const std::string& help, bool& given);

@@ -2,8 +2,10 @@
 
 #include <cerrno>
 #include <fstream>
+#include <future>
 
 #include "client/wire/transport.h"
+#include "drpc-server/admin/states.h"
 #include "drpc-server/gateway/failure.h"
 #include "drpc-server/grpc/caller.h"
 #include "drpc-server/workers/workers.h"
@@ -26,7 +28,10 @@ absl::Status Into(Response* response, absl::StatusOr<Response> result) {
 class AdminService final : public v1::Admin::Service {
  public:
   AdminService(Gateway& gateway, Workers& workers, Deployments& deployments)
-      : gateway_(gateway), workers_(workers), deployments_(deployments) {}
+      : gateway_(gateway),
+        workers_(workers),
+        deployments_(deployments),
+        states_(deployments, gateway.engine().options().max_memory_bytes) {}
 
   grpc::Status Deploy(ServerContext* context, const v1::DeployRequest* request, v1::DeployResponse* response) override {
     return AsAdmin(context,
@@ -93,9 +98,60 @@ class AdminService final : public v1::Admin::Service {
     });
   }
 
-  grpc::Status Undeploy(ServerContext* context, const v1::DeploymentName* request,
-                        v1::UndeployResponse* /*response*/) override {
+  grpc::Status Undeploy(ServerContext* context, const v1::DeploymentName* request, v1::Done* /*response*/) override {
     return AsAdmin(context, [&] { return deployments_.Undeploy(request->name()); });
+  }
+
+  grpc::Status Push(ServerContext* context, const v1::PushRequest* request, v1::PushResponse* response) override {
+    return AsAdmin(context, [&] {
+      const auto outcome = std::make_shared<std::promise<absl::StatusOr<size_t>>>();
+      // gRPC owns the request, which outlasts the wait.
+      deployments_.Push({std::shared_ptr<void>(), request},
+                        [outcome](absl::StatusOr<size_t> rows) { outcome->set_value(std::move(rows)); });
+      const absl::StatusOr<size_t> rows = outcome->get_future().get();
+      response->set_rows(rows.value_or(0));
+      return rows.status();
+    });
+  }
+
+  grpc::Status ListStates(ServerContext* context, const v1::DeploymentName* request,
+                          v1::ListStatesResponse* response) override {
+    return AsAdmin(context, [&] { return states_.List(request->name(), *response); });
+  }
+
+  grpc::Status GetEntry(ServerContext* context, const v1::GetEntryRequest* request, v1::EntryLines* response) override {
+    return AsAdmin(context, [&] { return states_.Get(*request, *response); });
+  }
+
+  grpc::Status ExportState(ServerContext* context, const v1::StateName* request,
+                           grpc::ServerWriter<v1::EntryLines>* writer) override {
+    return AsAdmin(context, [&] {
+      return states_.Export(*request, [&](const v1::EntryLines& lines) { return writer->Write(lines); });
+    });
+  }
+
+  grpc::Status ImportState(ServerContext* context, grpc::ServerReader<v1::ImportPart>* parts,
+                           v1::ImportResponse* response) override {
+    return AsAdmin(context, [&] {
+      v1::ImportPart first;
+      parts->Read(&first);
+      bool last = first.last();
+      const auto read = [&](v1::ImportPart& part) -> absl::StatusOr<bool> {
+        if (last) return false;
+        if (!parts->Read(&part)) return absl::CancelledError("the import ended before its last part");
+        last = part.last();
+        return true;
+      };
+      return states_.Import(std::move(first), read, *response);
+    });
+  }
+
+  grpc::Status DropState(ServerContext* context, const v1::StateName* request, v1::Done* /*response*/) override {
+    return AsAdmin(context, [&] { return states_.Drop(*request); });
+  }
+
+  grpc::Status Backup(ServerContext* context, const v1::BackupRequest* request, v1::Done* /*response*/) override {
+    return AsAdmin(context, [&] { return deployments_.Backup(request->folder()); });
   }
 
  private:
@@ -110,7 +166,7 @@ class AdminService final : public v1::Admin::Service {
   }
 
   Abandoned AbandonedBy(ServerContext* context) const {
-    return [this, context] { return gateway_.draining() || context->IsCancelled(); };
+    return [this, context] { return deployments_.stopping() || context->IsCancelled(); };
   }
 
   absl::Status Receive(ServerContext& context, grpc::ServerReader<v1::UploadPart>& parts,
@@ -131,6 +187,7 @@ class AdminService final : public v1::Admin::Service {
   Gateway& gateway_;
   Workers& workers_;
   Deployments& deployments_;
+  StateAdmin states_;
 };
 
 }  // namespace

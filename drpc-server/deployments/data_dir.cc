@@ -41,7 +41,8 @@ absl::StatusOr<std::unique_ptr<DataDir>> DataDir::Open(const fs::path& path) {
   }
   if (taken.ok()) return dir;
   dir->path_.clear();
-  return absl::Status(taken.code(), "cannot use " + path.string() + " as the data folder: " + std::string(taken.message()));
+  return absl::Status(taken.code(),
+                      "cannot use " + path.string() + " as the data folder: " + std::string(taken.message()));
 }
 
 absl::Status DataDir::Take() {
@@ -62,7 +63,7 @@ absl::Status DataDir::Take() {
     }
   } else {
     // The server removes what it does not know from its own folders.
-    for (const char* own : {"deployments", "versions", "logs", "state"}) {
+    for (const char* own : {"deployments", "versions", "logs", "state", "dead-letters"}) {
       if (!fs::exists(path_ / own)) continue;
       return absl::FailedPreconditionError("it holds " + trident::Quote(own) + " but no file " +
                                            trident::Quote(kFormatFile) + ", so it is not a server's");

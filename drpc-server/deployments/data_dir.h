@@ -27,6 +27,7 @@ class DataDir {
   // These are on disk when they return. Write replaces a file in one step, and gives it mode 0600.
   void Write(const std::filesystem::path& file, std::string_view content) const;
   void Remove(const std::filesystem::path& file) const;
+  void Sync(const std::filesystem::path& path) const;
   void SyncTree(const std::filesystem::path& folder) const;
 
   // The one that is stored, which is made at first use.
@@ -36,7 +37,6 @@ class DataDir {
   DataDir() = default;
 
   absl::Status Take();
-  void Sync(const std::filesystem::path& path) const;
 
   std::filesystem::path path_;
   int lock_ = -1;

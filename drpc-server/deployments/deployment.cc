@@ -30,6 +30,15 @@ class Refusal final : public Function {
   absl::Status status_;
 };
 
+absl::StatusOr<std::shared_ptr<Instance>> StartRequest(const v1::DeployRequest& request,
+                                                       const InstanceContext& context) {
+  return (request.has_program() ? StartProgram : StartTopologyFile)(request, context);
+}
+
+Streams* StreamsOf(const std::shared_ptr<Instance>& instance) {
+  return instance != nullptr ? instance->streams() : nullptr;
+}
+
 uint64_t NumberOf(const storage::Version& version) { return version.shown().number(); }
 
 const storage::Version& CurrentOf(const storage::Deployment& record) {
@@ -53,18 +62,22 @@ Deployment::Deployment(const Host& host, std::string name, storage::Deployment r
   Switch(state_, nullptr).IgnoreError();
 }
 
-InstanceContext Deployment::ContextFor(uint64_t version, std::shared_ptr<VersionFolder> folder) const {
-  return {host_.gateway.engine(), host_.workers, name_, version, std::move(folder), log_};
+InstanceContext Deployment::ContextFor(uint64_t version, std::shared_ptr<VersionFolder> folder, bool resumed) const {
+  return {host_.gateway,
+          host_.gateway.engine(),
+          host_.workers,
+          name_,
+          version,
+          std::move(folder),
+          log_,
+          host_.stores.Of(name_),
+          host_.storage.DeadLetterFolder(name_),
+          resumed};
 }
 
-absl::StatusOr<std::shared_ptr<Instance>> Deployment::Start(const v1::DeployRequest& request, uint64_t version,
-                                                            std::shared_ptr<VersionFolder> folder) const {
-  return (request.has_program() ? StartProgram : StartTopologyFile)(request, ContextFor(version, std::move(folder)));
-}
-
-absl::StatusOr<std::shared_ptr<Instance>> Deployment::Start(const storage::Version& version) const {
+absl::StatusOr<std::shared_ptr<Instance>> Deployment::Start(const storage::Version& version, bool resumed) const {
   const std::shared_ptr<VersionFolder> folder = host_.storage.FolderOf(version);
-  return Start(Storage::RequestOf(*folder), NumberOf(version), folder);
+  return StartRequest(Storage::RequestOf(*folder), ContextFor(NumberOf(version), folder, resumed));
 }
 
 absl::Status Deployment::Deploy(const v1::DeployRequest& request, const std::shared_ptr<VersionFolder>& folder,
@@ -74,7 +87,7 @@ absl::Status Deployment::Deploy(const v1::DeployRequest& request, const std::sha
   const std::string change = absl::StrCat("deploy of version ", number);
   // Before a program runs, as it may add files of its own.
   host_.storage.Seal(*folder, request);
-  absl::StatusOr<std::shared_ptr<Instance>> instance = Start(request, number, folder);
+  absl::StatusOr<std::shared_ptr<Instance>> instance = StartRequest(request, ContextFor(number, folder));
   if (!instance.ok()) return Logged(instance.status(), change);
   next.instance = *std::move(instance);
 
@@ -112,7 +125,7 @@ absl::Status Deployment::Rollback(uint64_t number, const Abandoned& abandoned) {
                      absl::StrJoin(kept, ", "), "]"));
   }
   const std::string change = absl::StrCat("rollback to version ", NumberOf(*chosen));
-  absl::StatusOr<std::shared_ptr<Instance>> instance = Start(*chosen);
+  absl::StatusOr<std::shared_ptr<Instance>> instance = Start(*chosen, false);
   if (!instance.ok()) return Logged(instance.status(), change);
   State next{.record = state_.record, .instance = *std::move(instance)};
   next.record.set_current(NumberOf(*chosen));
@@ -120,7 +133,7 @@ absl::Status Deployment::Rollback(uint64_t number, const Abandoned& abandoned) {
 }
 
 absl::Status Deployment::Activate(const Abandoned& abandoned) {
-  if (absl::Status resumed = Resume(abandoned); !resumed.ok() || state_.active) return resumed;
+  if (absl::Status resumed = Resume(abandoned); !resumed.ok()) return resumed;
   State next = state_;
   next.active = true;
   return Logged(Switch(std::move(next), abandoned), "activate");
@@ -134,6 +147,7 @@ absl::Status Deployment::Deactivate() {
 
 void Deployment::Undeploy() {
   host_.storage.Replace(name_, state_.record, {});
+  StopStreams();
   host_.gateway.Remove(name_);
   log_->Discard();
   State old;
@@ -144,7 +158,7 @@ void Deployment::Undeploy() {
 absl::Status Deployment::Resume(const Abandoned& abandoned) {
   if (state_.instance != nullptr) return absl::OkStatus();
   const absl::Status resumed = Guarded([&] {
-    absl::StatusOr<std::shared_ptr<Instance>> instance = Start(CurrentOf(state_.record));
+    absl::StatusOr<std::shared_ptr<Instance>> instance = Start(CurrentOf(state_.record), true);
     if (!instance.ok()) return instance.status();
     State next = state_;
     next.instance = *std::move(instance);
@@ -160,10 +174,7 @@ absl::Status Deployment::Resume(const Abandoned& abandoned) {
 }
 
 void Deployment::AwaitReady(const Abandoned& abandoned) const {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<Instance> instance = state_.instance;
-  lock.unlock();
-  if (instance != nullptr) instance->AwaitNames(abandoned).IgnoreError();
+  if (const std::shared_ptr<Instance> serving = instance()) serving->AwaitNames(abandoned).IgnoreError();
 }
 
 absl::Status Deployment::Promote(State next, const Abandoned& abandoned, const std::shared_ptr<VersionFolder>& added) {
@@ -199,15 +210,37 @@ absl::Status Deployment::Switch(State next, const Abandoned& abandoned, const st
       return absl::OkStatus();
     });
   };
+  // Before its functions go, which its streams may be calling.
+  if (!next.active && next.instance == state_.instance) StopStreams();
   // A version is prepared as if active, as its look-up tables may call its own functions.
   const bool serves = next.active || next.instance != state_.instance;
   if (absl::Status installed = host_.gateway.Install(name_, serves ? served : refused, prepare); !installed.ok()) {
     return installed;
   }
   if (serves && !next.active) host_.gateway.Install(name_, refused).IgnoreError();
-  const std::lock_guard lock(mutex_);
-  std::swap(next, state_);
+  {
+    const std::lock_guard lock(mutex_);
+    std::swap(next, state_);
+  }
+  // Pushes now wait at the new version, whose streams go on from where the old one's stop.
+  if (Streams* old = StreamsOf(next.instance); old != nullptr && next.instance != state_.instance) old->Stop();
+  if (!state_.active) StopStreams();
+  StartStreams(abandoned);
   return absl::OkStatus();
+}
+
+void Deployment::StartStreams(const Abandoned& abandoned) {
+  if (Streams* streams = StreamsOf(state_.instance); streams != nullptr && state_.active && !host_.starting)
+    streams->Start(abandoned);
+}
+
+void Deployment::StopStreams() {
+  if (Streams* streams = StreamsOf(state_.instance)) streams->Stop();
+}
+
+std::shared_ptr<Instance> Deployment::instance() const {
+  const std::lock_guard lock(mutex_);
+  return state_.instance;
 }
 
 absl::Status Deployment::Logged(absl::Status status, const std::string& change) const {
@@ -242,6 +275,9 @@ v1::Deployment Deployment::Describe() const {
   *status.mutable_functions() = {state_.functions.begin(), state_.functions.end()};
   for (const storage::Version& version : state_.record.versions()) *status.add_versions() = version.shown();
   if (state_.instance != nullptr) state_.instance->Describe(status);
+  if (const Streams* streams = StreamsOf(state_.instance)) {
+    for (v1::StreamStatus& stream : streams->Describe()) *status.add_streams() = std::move(stream);
+  }
   return status;
 }
 

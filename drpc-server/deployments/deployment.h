@@ -10,6 +10,7 @@
 #include "drpc-server/deployments/instance.h"
 #include "drpc-server/deployments/storage.h"
 #include "drpc-server/gateway/gateway.h"
+#include "drpc-server/states/stores.h"
 
 namespace drpc {
 
@@ -21,6 +22,9 @@ class Deployment {
     Gateway& gateway;
     Workers& workers;
     Storage& storage;
+    Stores& stores;
+    // While the server is starting, streams wait, as the functions that they call may not be there yet.
+    const bool& starting;
   };
 
   // A stored one holds its functions' names from now on, and serves once it has been resumed.
@@ -38,6 +42,12 @@ class Deployment {
   // it does; AwaitReady waits a while for it.
   absl::Status Resume(const Abandoned& abandoned);
   void AwaitReady(const Abandoned& abandoned) const;
+
+  // Starting does nothing unless it is active.
+  void StartStreams(const Abandoned& abandoned);
+  void StopStreams();
+  // The one that serves, or null.
+  std::shared_ptr<Instance> instance() const;
 
   // False until a first deploy has succeeded.
   bool exists() const;
@@ -57,10 +67,8 @@ class Deployment {
     std::string failure;
   };
 
-  InstanceContext ContextFor(uint64_t version, std::shared_ptr<VersionFolder> folder) const;
-  absl::StatusOr<std::shared_ptr<Instance>> Start(const v1::DeployRequest& request, uint64_t version,
-                                                  std::shared_ptr<VersionFolder> folder) const;
-  absl::StatusOr<std::shared_ptr<Instance>> Start(const storage::Version& version) const;
+  InstanceContext ContextFor(uint64_t version, std::shared_ptr<VersionFolder> folder, bool resumed = false) const;
+  absl::StatusOr<std::shared_ptr<Instance>> Start(const storage::Version& version, bool resumed) const;
   // Waits until `next.instance` can serve, and makes it the one that does.
   absl::Status Promote(State next, const Abandoned& abandoned, const std::shared_ptr<VersionFolder>& added = nullptr);
   absl::Status Switch(State next, const Abandoned& abandoned, const std::shared_ptr<VersionFolder>& added = nullptr);

@@ -90,15 +90,24 @@ absl::Status Deployments::Open(std::span<const std::string> paths) {
   for (const std::string& name : waiting) {
     trident::Log("deployment " + trident::Quote(name) + " did not start: " + deployments_[name]->Describe().cause());
   }
-  const trident::Deadline end = trident::Clock::now() + kStartTime;
-  for (const auto& deployment : All()) deployment->AwaitReady([&] { return trident::Clock::now() > end; });
+  const auto late = [end = trident::Clock::now() + kStartTime] { return trident::Clock::now() > end; };
+  for (const auto& deployment : All()) deployment->AwaitReady(late);
+  starting_ = false;
+  for (const auto& deployment : All()) deployment->StartStreams(late);
   return absl::OkStatus();
+}
+
+void Deployments::StopStreams() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  turn_ended_.wait(lock, [this] { return changing_.empty(); });
+  lock.unlock();
+  for (const auto& deployment : All()) deployment->StopStreams();
 }
 
 void Deployments::Close() {
   std::map<std::string, std::shared_ptr<Deployment>> closed;
   std::unique_lock lock(mutex_);
-  turn_ended_.wait(lock, [this] { return changing_.empty(); });
   closed.swap(deployments_);
   lock.unlock();
   for (const auto& entry : closed) host_.gateway.Remove(entry.first);
@@ -164,11 +173,44 @@ absl::Status Deployments::Undeploy(const std::string& name) {
   return Apply(name, undeploy).status();
 }
 
+void Deployments::Push(const std::shared_ptr<const v1::PushRequest>& request, Streams::Pushed done) {
+  if (stopping_) return done(Fail(Failure::kShuttingDown, "the server is shutting down"));
+  if (const size_t limit = host_.gateway.limits().max_args_bytes; request->text().size() > limit) {
+    return done(OverLimit("the push", request->text().size(), limit, "max-args-bytes"));
+  }
+  const auto deployment = Find(request->deployment());
+  if (!deployment.ok()) return done(deployment.status());
+  const std::shared_ptr<Instance> instance = (*deployment)->instance();
+  const std::string subject = "deployment " + trident::Quote(request->deployment());
+  if (instance == nullptr) return done(absl::UnavailableError(subject + " is not running"));
+  if (instance->streams() == nullptr) return done(absl::NotFoundError(subject + " has no streams"));
+  instance->streams()->Push(*request, [this, request, done = std::move(done), deployment = std::weak_ptr(*deployment),
+                                       used = instance.get()](absl::StatusOr<size_t> rows) {
+    if (!absl::IsUnavailable(rows.status()) || stopping_) return done(std::move(rows));
+    // On another thread, as this one may be a stream's, which must not be the last to hold its own version.
+    host_.gateway.engine().Offload([=, this] {
+      const std::shared_ptr<const Deployment> now = deployment.lock();
+      const bool replaced = now != nullptr && now->exists() && now->instance().get() != used;
+      replaced ? Push(request, done) : done(rows);
+    });
+  });
+}
+
+absl::Status Deployments::WhileStopped(const std::string& name, const std::function<absl::Status()>& act) {
+  const auto change = [&](Deployment& deployment) {
+    deployment.StopStreams();
+    absl::Status outcome = Guarded(act);
+    deployment.StartStreams([this] { return stopping(); });
+    return outcome;
+  };
+  return TakeTurn(name, change).status();
+}
+
 absl::StatusOr<v1::Deployment> Deployments::TakeTurn(const std::string& name, const Change& change) {
   if (absl::Status named = CheckName(name); !named.ok()) return named;
   std::unique_lock lock(mutex_);
   turn_ended_.wait(lock, [&] { return !changing_.contains(name); });
-  if (host_.gateway.draining()) return Fail(Failure::kShuttingDown, "the server is shutting down");
+  if (stopping_) return Fail(Failure::kShuttingDown, "the server is shutting down");
   changing_.insert(name);
   const auto found = deployments_.find(name);
   std::shared_ptr<Deployment> deployment = found == deployments_.end() ? nullptr : found->second;

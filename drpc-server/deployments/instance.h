@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/streams/streams.h"
 #include "drpc-server/deployments/log.h"
 #include "drpc-server/deployments/storage.h"
 #include "drpc-server/gateway/function.h"
@@ -14,10 +15,12 @@
 
 namespace trident {
 class Topology;
-}
+struct TopologyFileOptions;
+}  // namespace trident
 
 namespace drpc {
 
+class Gateway;
 class Workers;
 
 // Whether whoever asked for a slow change has stopped waiting for it.
@@ -35,10 +38,13 @@ class Instance {
   }
 
   virtual std::shared_ptr<Function> Serve(const std::string& name) = 0;
+  // Null if it has none. Asked for once it is prepared.
+  virtual Streams* streams() { return nullptr; }
   virtual void Describe(v1::Deployment& /*status*/) const {}
 };
 
 struct InstanceContext {
+  Gateway& gateway;
   trident::Engine& engine;
   Workers& workers;
   std::string deployment;
@@ -46,11 +52,24 @@ struct InstanceContext {
   // Null for a topology of the server's own program.
   std::shared_ptr<VersionFolder> folder;
   std::shared_ptr<Log> log;
+  std::shared_ptr<trident::Store> store;
+  // Empty if nothing is kept on disk.
+  std::filesystem::path dead_letters;
+  // It served before the server last stopped, so it is not checked as a new version is.
+  bool resumed = false;
 };
 
-absl::StatusOr<std::shared_ptr<Instance>> StartTopology(const trident::Topology& topology, const InstanceContext& context);
-absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequest& request, const InstanceContext& context);
-absl::StatusOr<std::shared_ptr<Instance>> StartProgram(const v1::DeployRequest& request, const InstanceContext& context);
+absl::StatusOr<std::shared_ptr<Instance>> StartTopology(const trident::Topology& topology,
+                                                        const InstanceContext& context);
+absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequest& request,
+                                                            const InstanceContext& context);
+absl::StatusOr<std::shared_ptr<Instance>> StartProgram(const v1::DeployRequest& request,
+                                                       const InstanceContext& context);
+
+// How the server reads a topology file that has been deployed.
+trident::TopologyFileOptions FileOptionsOf(const v1::DeployRequest& request, const VersionFolder* folder);
+// Its store, log and dead letters.
+trident::OpenOptions OpenOptionsOf(const InstanceContext& context);
 
 // The request's own name, or else its topology file's.
 absl::StatusOr<std::string> NameOf(const v1::DeployRequest& request);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "drpc-server/gateway/secret.h"
+#include "trident/error.h"
 
 namespace drpc {
 namespace {
@@ -34,6 +35,8 @@ absl::Status Guarded(const std::function<absl::Status()>& act) try {
   const bool damaged = error.code() == std::errc::bad_message;
   return absl::FailedPreconditionError(error.path1().string() + ": " +
                                        (damaged ? "the file is damaged" : error.code().message()));
+} catch (const trident::Error& error) {
+  return {error.code(), error.what()};
 } catch (const std::exception& error) {
   return absl::FailedPreconditionError(error.what());
 }
@@ -106,6 +109,21 @@ void Storage::Replace(const std::string& name, const storage::Deployment& old, c
     if (std::ranges::count(record.versions(), version.folder(), &storage::Version::folder) > 0) continue;
     listed_.extract(version.folder()).mapped()->listed_ = false;
   }
+}
+
+void Storage::CopyTo(const std::string& name, DataDir& backup) {
+  const fs::path file = dir_.Folder("deployments") / (name + ".pb");
+  if (!fs::exists(file)) return;
+  fs::copy_file(file, backup.Folder("deployments") / file.filename());
+  const auto record = Parse<storage::Deployment>(file);
+  for (const storage::Version& version : record.versions()) {
+    fs::copy(FolderOf(version)->path(), backup.Folder("versions") / version.folder(),
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+}
+
+fs::path Storage::DeadLetterFolder(const std::string& name) {
+  return dir_.temporary() ? "" : dir_.Folder("dead-letters") / name;
 }
 
 std::shared_ptr<Log> Storage::OpenLog(const std::string& name) {

@@ -33,7 +33,7 @@ class VersionFolder {
   std::atomic<bool> listed_ = false;
 };
 
-// Runs `act`, and reports a failure of the disk as a status.
+// Runs `act`, and reports what it throws as a status.
 absl::Status Guarded(const std::function<absl::Status()>& act);
 
 // A deployment's record is one file, so that a change happens whole or not at all. Changes to one deployment must take
@@ -55,7 +55,12 @@ class Storage {
   void Replace(const std::string& name, const storage::Deployment& old, const storage::Deployment& record,
                const std::shared_ptr<VersionFolder>& added = nullptr);
 
+  // Its record and its versions, if it has any.
+  void CopyTo(const std::string& name, DataDir& backup);
+
   std::shared_ptr<Log> OpenLog(const std::string& name);
+  // Where its streams put the rows that they skip; empty if nothing is kept.
+  std::filesystem::path DeadLetterFolder(const std::string& name);
 
  private:
   DataDir& dir_;

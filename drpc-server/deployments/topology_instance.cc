@@ -1,7 +1,9 @@
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "drpc-server/deployments/instance.h"
-#include "drpc-server/gateway/access.h"
+#include "drpc-server/gateway/gateway.h"
+#include "trident/files.h"
 #include "trident/text.h"
 #include "trident/topology_file.h"
 
@@ -39,8 +41,8 @@ class AsAdmin final : public trident::Dispatcher {
 
 class TopologyInstance final : public Instance {
  public:
-  TopologyInstance(std::shared_ptr<trident::CompiledTopology> topology, std::shared_ptr<VersionFolder> folder)
-      : folder_(std::move(folder)), topology_(std::move(topology)) {}
+  TopologyInstance(std::shared_ptr<trident::CompiledTopology> topology, InstanceContext context)
+      : context_(std::move(context)), topology_(std::move(topology)), as_admin_(context_.gateway) {}
 
   absl::StatusOr<std::vector<std::string>> AwaitNames(const Abandoned& /*abandoned*/) override {
     std::vector<std::string> names;
@@ -48,41 +50,78 @@ class TopologyInstance final : public Instance {
     return names;
   }
 
-  absl::Status Prepare(trident::Dispatcher& dispatcher, const Abandoned& /*abandoned*/) override {
-    AsAdmin as_admin(dispatcher);
-    return topology_->Load(&as_admin);
+  absl::Status Prepare(trident::Dispatcher& dispatcher, const Abandoned& abandoned) override {
+    AsAdmin own_version(dispatcher);
+    trident::OpenOptions options = OpenOptionsOf(context_);
+    options.dispatcher = &own_version;
+    options.abandoned = abandoned;
+    if (absl::Status opened = topology_->Open(std::move(options)); !opened.ok()) return opened;
+    streams_ = StreamsOf(*topology_, &as_admin_);
+    return absl::OkStatus();
   }
 
   std::shared_ptr<Function> Serve(const std::string& name) override {
-    return std::make_shared<PlanFunction>(*topology_->Find(name), folder_);
+    return std::make_shared<PlanFunction>(*topology_->Find(name), context_.folder);
   }
 
+  Streams* streams() override { return streams_.get(); }
+
  private:
-  std::shared_ptr<VersionFolder> folder_;
+  InstanceContext context_;
   std::shared_ptr<trident::CompiledTopology> topology_;
+  AsAdmin as_admin_;
+  std::unique_ptr<Streams> streams_;
 };
 
-absl::StatusOr<trident::TopologyFile> Parse(const v1::DeployRequest& request) {
-  const v1::TopologySource& source = request.topology();
-  trident::TopologyFileOptions options{.arguments = {request.arguments().begin(), request.arguments().end()}};
-  if (!source.path().empty()) options.path = source.path();
-  options.environment = [&](const std::string& name) {
-    const auto found = source.environment().find(name);
-    return found == source.environment().end() ? std::nullopt : std::optional(found->second);
-  };
-  return trident::ParseTopologyFile(source.text(), options);
+absl::StatusOr<trident::TopologyFile> Parse(const v1::DeployRequest& request, const VersionFolder* folder) {
+  return trident::ParseTopologyFile(request.topology().text(), FileOptionsOf(request, folder));
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Instance>> StartTopology(const trident::Topology& topology, const InstanceContext& context) {
-  absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> compiled = topology.Compile(context.engine);
-  if (!compiled.ok()) return compiled.status();
-  return std::make_shared<TopologyInstance>(*std::move(compiled), context.folder);
+trident::TopologyFileOptions FileOptionsOf(const v1::DeployRequest& request, const VersionFolder* folder) {
+  const v1::TopologySource& source = request.topology();
+  trident::TopologyFileOptions options{.arguments = {request.arguments().begin(), request.arguments().end()},
+                                       .folder = source.folder(),
+                                       .working_folder = source.working_folder()};
+  if (!source.path().empty()) options.path = source.path();
+  if (folder != nullptr) options.uploaded_folder = folder->files();
+  options.environment = [values = source.environment()](const std::string& name) {
+    const auto found = values.find(name);
+    return found == values.end() ? std::nullopt : std::optional(found->second);
+  };
+  return options;
 }
 
-absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequest& request, const InstanceContext& context) {
-  const absl::StatusOr<trident::TopologyFile> file = Parse(request);
+trident::OpenOptions OpenOptionsOf(const InstanceContext& context) {
+  trident::OpenOptions options{.store = context.store, .check_positions = !context.resumed};
+  options.log = [log = context.log, source = "v" + std::to_string(context.version)](std::string_view line) {
+    log->Add(source, line);
+  };
+  if (context.dead_letters.empty()) return options;
+  options.dead_letters = [folder = context.dead_letters](const std::string& stream) {
+    trident::SinkSpec sink =
+        trident::FileSink({folder / (absl::StrReplaceAll(stream, {{"%", "%25"}, {"/", "%2F"}}) + ".jsonl")});
+    sink.open = [folder, open = std::move(sink.open)](const trident::SinkContext& where,
+                                                      const trident::Schema& schema) {
+      std::filesystem::create_directories(folder);
+      return open(where, schema);
+    };
+    return sink;
+  };
+  return options;
+}
+
+absl::StatusOr<std::shared_ptr<Instance>> StartTopology(const trident::Topology& topology,
+                                                        const InstanceContext& context) {
+  absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> compiled = topology.Compile(context.engine);
+  if (!compiled.ok()) return compiled.status();
+  return std::make_shared<TopologyInstance>(*std::move(compiled), context);
+}
+
+absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequest& request,
+                                                            const InstanceContext& context) {
+  const absl::StatusOr<trident::TopologyFile> file = Parse(request, context.folder.get());
   if (!file.ok()) return file.status();
   for (const std::string& listed : file->files) {
     if (std::filesystem::exists(context.folder->files() / trident::UploadedPath(listed))) continue;
@@ -94,7 +133,7 @@ absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequ
 
 absl::StatusOr<std::string> NameOf(const v1::DeployRequest& request) {
   if (!request.name().empty() || !request.has_topology()) return request.name();
-  const absl::StatusOr<trident::TopologyFile> file = Parse(request);
+  const absl::StatusOr<trident::TopologyFile> file = Parse(request, nullptr);
   if (!file.ok()) return file.status();
   return file->name;
 }

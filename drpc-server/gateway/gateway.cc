@@ -56,6 +56,8 @@ trident::Cancel Gateway::Start(Version* from, bool read_only, std::string_view n
     if (absl::Status allowed = access_.CheckCall(call.caller, name); !allowed.ok()) return refuse(std::move(allowed));
   }
   Routes::Route route = routes_.Resolve(from, name);
+  if (route.target == nullptr && !nested && draining())
+    return refuse(Fail(Failure::kShuttingDown, "the server is shutting down"));
   if (route.target == nullptr) return refuse(NoSuchFunction(name, call.caller, nested));
   Function& function = *route.target->function;
   if (read_only && function.writes_state()) {

@@ -9,8 +9,9 @@
 #include "trident/call.h"
 
 namespace drpc {
+class Deployments;
 class Gateway;
-}
+}  // namespace drpc
 
 namespace drpc::http {
 
@@ -34,6 +35,8 @@ struct Route {
 
 // Storm's /drpc/FUNCTION and /drpc/FUNCTION/ARGS.
 Route CallRoute(Gateway& gateway);
+// /api/v1/push/DEPLOYMENT.STREAM.
+Route PushRoute(Gateway& gateway, Deployments& deployments);
 // /healthz.
 Route HealthRoute(const Gateway& gateway);
 

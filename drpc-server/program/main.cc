@@ -37,6 +37,8 @@ Exit Serve(const ServerOptions& options) {
   }
   RaiseOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
+  // A write past a limit on the size of files then fails as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   // Blocked before any thread starts, so that all inherit the mask and only sigwait sees these.
   sigset_t stops;
   sigemptyset(&stops);

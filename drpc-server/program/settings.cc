@@ -55,6 +55,8 @@ std::vector<Setting> SettingsOf(ServerOptions& options) {
       {"max-queued-bytes", "SIZE", "The sum of their arguments [1GiB]",
        IntoSize(limits.max_queued_bytes, kLargestQueue)},
       {"max-upload-bytes", "SIZE", "The files of one deployment [4GiB]", IntoSize(limits.max_upload_bytes)},
+      {"state-cache-bytes", "SIZE", "How much of a deployment's durable state stays in memory [1GiB]",
+       IntoSize(limits.state_cache_bytes)},
       {"max-call-depth", "N", "How deep `call` steps may nest [16]", IntoNumber(engine.max_call_depth, 1, 256)},
       {"max-nested-calls", "N", "The calls that one call may have under way [10000]",
        IntoNumber(engine.max_nested_calls, 1, 1'000'000'000)},

@@ -19,6 +19,10 @@ class Server:
         self.address = self.addresses["grpc"]
         self.port = self.address.rpartition(":")[2]
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
 
 @pytest.fixture(scope="session")
 def root():
@@ -72,3 +76,28 @@ def start_server():
 @pytest.fixture
 def server(start_server, words):
     return start_server("--deploy", words)
+
+
+@pytest.fixture
+def data_dir(tmp_path):
+    return tmp_path / "state/drpc"
+
+
+@pytest.fixture
+def serve(start_server, monkeypatch):
+    def start(*flags):
+        server = start_server(*flags)
+        monkeypatch.setenv("DRPC_SERVER", server.address)
+        return server
+
+    return start
+
+
+@pytest.fixture
+def drpc(run):
+    def succeed(*args):
+        done = run("drpc", *args)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.rstrip("\n")
+
+    return succeed

@@ -26,36 +26,6 @@ def greeter(tmp_path):
     return path
 
 
-@pytest.fixture
-def data_dir(tmp_path):
-    return tmp_path / "state/drpc"
-
-
-@pytest.fixture
-def serve(start_server, monkeypatch):
-    def start(*flags):
-        server = start_server(*flags)
-        monkeypatch.setenv("DRPC_SERVER", server.address)
-        return server
-
-    return start
-
-
-@pytest.fixture
-def drpc(run):
-    def succeed(*args):
-        done = run("drpc", *args)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.rstrip("\n")
-
-    return succeed
-
-
-def kill(server):
-    server.process.kill()
-    server.process.wait()
-
-
 def test_the_life_of_a_deployment(serve, drpc, run, greeter):
     serve()
     assert drpc("deploy", greeter) == "deployed greeter version 1: greet"
@@ -84,7 +54,7 @@ def test_versions_and_logs_survive_a_kill(serve, drpc, greeter):
     for mark in "12":
         drpc("deploy", greeter, "--set", f"mark={mark}")
     greeter.unlink()
-    kill(server)
+    server.kill()
     serve()
     assert drpc("execute", "greet") == "2"
     drpc("rollback", "greeter")
@@ -96,7 +66,7 @@ def test_the_deploy_flag_stores_a_file_once(serve, drpc, greeter):
     for flags in (["--deploy", greeter], ["--deploy", greeter], []):
         server = serve(*flags)
         assert json.loads(drpc("status", "greeter", "--json"))["version"] == "1"
-        kill(server)
+        server.kill()
     greeter.write_text(GREETER.replace("!", "."))
     serve("--deploy", greeter)
     assert drpc("execute", "greet") == "."
@@ -118,7 +88,7 @@ def test_the_environment_is_the_deployers_and_is_never_shown(serve, drpc, greete
     greeter.write_text(GREETER.replace("${mark}", "${env:MARK}"))
     drpc("deploy", greeter)
     monkeypatch.delenv("MARK")
-    kill(server)
+    server.kill()
     serve()
     assert drpc("execute", "greet") == "-hush-"
     assert "hush" not in drpc("status", "greeter", "--json") + drpc("logs", "greeter")
@@ -151,7 +121,7 @@ def test_a_data_folder_has_one_server_and_a_format(serve, run, data_dir):
     server = serve()
     assert stat.S_IMODE((data_dir / "admin.token").stat().st_mode) == 0o600
     assert "another server is using it" in run("drpc-server", "--grpc-port", "0").stderr
-    kill(server)
+    server.kill()
     (data_dir / "format").write_text("drpc 99\n")
     assert 'its format is "drpc 99"' in run("drpc-server", "--grpc-port", "0").stderr
     (data_dir / "format").unlink()
@@ -162,7 +132,7 @@ def test_a_damaged_version_fails_alone(serve, drpc, run, greeter, words, data_di
     server = serve("--deploy", greeter)
     [request] = data_dir.glob("versions/*/request.pb")
     drpc("deploy", words)
-    kill(server)
+    server.kill()
     request.write_bytes(b"\xff")
     serve()
     assert drpc("execute", "exclamation", "a") == "a!"
@@ -237,5 +207,5 @@ def test_a_program_is_found_in_its_folder_and_its_failure_is_quoted(serve, drpc,
 
 def test_a_server_that_is_down_is_named(serve, run):
     server = serve()
-    kill(server)
+    server.kill()
     assert f"cannot reach {server.address}: Connection refused" in run("drpc", "list").stderr

@@ -4,7 +4,19 @@ from collections.abc import Callable, Iterator
 
 from harness.bench import Bench
 from harness.results import Comparison
-from harness.workloads import doors, jobs, lambdas, large_calls, operators, python, reach, small_calls, start_up, workers
+from harness.workloads import (
+    doors,
+    jobs,
+    lambdas,
+    large_calls,
+    operators,
+    python,
+    reach,
+    small_calls,
+    start_up,
+    streams,
+    workers,
+)
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "throughput": small_calls.throughput,
@@ -29,5 +41,9 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "job-csv": jobs.csv_groups,
     "job-chunks": jobs.chunks,
     "job-windows": jobs.windows,
+    "stream": streams.word_count,
+    "stream-keys": streams.many_keys,
+    "push": streams.push,
+    "deploy": streams.deploy,
     "start-up": start_up.start_and_idle,
 }

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "drpc/bundle.h"
@@ -15,8 +17,8 @@
 
 namespace drpc {
 
-// Safe to share between threads. Each method blocks, and makes a connection of its own, so a restart of the server goes
-// unnoticed. protos/drpc/v1/admin.proto says what each does.
+// Safe to share between threads. Each method blocks. It connects again whenever it has to.
+// protos/drpc/v1/admin.proto says what each does.
 class Admin {
  public:
   using Progress = std::function<void(size_t sent_bytes, size_t total_bytes)>;
@@ -35,6 +37,17 @@ class Admin {
   absl::StatusOr<v1::Deployment> Deactivate(const std::string& name) const;
   absl::StatusOr<v1::Deployment> Rollback(const std::string& name, uint64_t version = 0) const;
   absl::Status Undeploy(const std::string& name) const;
+
+  absl::StatusOr<v1::PushResponse> Push(const v1::PushRequest& request) const;
+
+  // An empty name lists those of all deployments.
+  absl::StatusOr<v1::ListStatesResponse> ListStates(const std::string& deployment) const;
+  absl::StatusOr<std::string> GetEntry(const v1::StateName& state, const std::vector<std::string>& key) const;
+  absl::Status ExportState(const v1::StateName& state, const std::function<bool(std::string_view text)>& see) const;
+  absl::StatusOr<v1::ImportResponse> ImportState(const v1::StateName& state, std::istream& lines,
+                                                 bool replace = false) const;
+  absl::Status DropState(const v1::StateName& state) const;
+  absl::Status Backup(const std::string& folder) const;
 
  private:
   class Rpc;

@@ -13,6 +13,8 @@ struct Limits {
   size_t max_queued_bytes = size_t{1} << 30;
   // The files that go with a deployment, both as they are sent and unpacked.
   size_t max_upload_bytes = size_t{4} << 30;
+  // How much of each deployment's durable state is also kept in memory.
+  size_t state_cache_bytes = size_t{1} << 30;
   // For a call that brings no deadline.
   std::chrono::nanoseconds default_timeout = std::chrono::seconds(600);
 };

@@ -1,6 +1,7 @@
 """The admin calls, each written once. They return the messages of admin.proto."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from drpc._admin.bundle import send_program, send_topology
 from drpc._admin.rpc import Awaiting, Blocking, Line, Rpc, StreamingRpc
@@ -8,6 +9,7 @@ from drpc._endpoint import FilePath
 from drpc.v1 import admin_pb2 as pb
 
 Arguments = Mapping[str, str | int | float | bool] | None
+Row = Mapping[str, object] | Sequence[object] | float | None
 
 
 def _request(name: str, arguments: Arguments, if_absent: bool) -> pb.DeployRequest:
@@ -74,13 +76,27 @@ class _Calls:
     @Rpc
     @staticmethod
     def rollback(line: Line, name: str, version: int = 0) -> pb.Deployment:
-        """Goes back to that version, or by default to the one before the current."""
+        """Goes back to that version, or by default to the one that the current one replaced."""
         return line.unary("Rollback", pb.RollbackRequest(name=name, version=version), pb.Deployment)
 
     @Rpc
     @staticmethod
     def undeploy(line: Line, name: str) -> None:
-        line.unary("Undeploy", pb.DeploymentName(name=name), pb.UndeployResponse)
+        line.unary("Undeploy", pb.DeploymentName(name=name), pb.Done)
+
+    @Rpc
+    @staticmethod
+    def push(line: Line, stream: str, rows: Iterable[Row], *, push_id: str = "") -> int:
+        """Sends rows to DEPLOYMENT.STREAM, all or none, and returns their number once they are on disk and visible.
+
+        A row is a dict or a list of its fields, or the value of a stream's only field. Another push with the same
+        `push_id` within a day is passed over.
+        """
+        deployment, _, name = stream.partition(".")
+        lines = (json.dumps(row if isinstance(row, dict | list | tuple) else [row], allow_nan=False) for row in rows)
+        text = "\n".join(lines).encode()
+        request = pb.PushRequest(deployment=deployment, stream=name, text=text, format="jsonl", id=push_id)
+        return line.unary("Push", request, pb.PushResponse).rows
 
 
 class Admin(_Calls, Blocking):

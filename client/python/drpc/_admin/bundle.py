@@ -24,6 +24,8 @@ def send_topology(line: Line, request: DeployRequest, path: FilePath) -> DeployR
     request.topology.text = read_file(path, _MAX_TOPOLOGY_BYTES)
     needs = Needs(request.topology.text, request.arguments)
     request.topology.environment.update(needs.environment)
+    request.topology.folder = os.fsencode(Path(path).absolute().parent).decode(errors="backslashreplace")
+    request.topology.working_folder = os.fsencode(Path.cwd()).decode(errors="backslashreplace")
     if not needs.files:
         return line.unary("Deploy", request, DeployResponse)
     return _pack_and_upload(line, request, {_uploaded_path(each): Path(path).parent / each for each in needs.files})

@@ -1,0 +1,67 @@
+#include "absl/strings/ascii.h"
+#include "drpc-server/deployments/deployments.h"
+#include "drpc-server/gateway/failure.h"
+#include "drpc-server/http/route.h"
+#include "trident/text.h"
+
+namespace drpc::http {
+namespace {
+
+constexpr std::string_view kPrefix = "/api/v1/push/";
+
+std::string FormatOf(std::string_view content_type) {
+  std::string type(content_type.substr(0, content_type.find(';')));
+  absl::StripAsciiWhitespace(&type);
+  absl::AsciiStrToLower(&type);
+  if (type == "text/csv") return "csv";
+  if (type == "text/tab-separated-values") return "tsv";
+  return type == "application/x-ndjson" || type == "application/jsonl" || type == "application/json" ? "jsonl" : "";
+}
+
+absl::StatusOr<v1::PushRequest> ReadPush(const Access& access, Request& request) {
+  const absl::StatusOr<std::string> caller = CallerOf(access, request);
+  if (absl::Status allowed = caller.ok() ? Access::CheckAdmin(*caller) : caller.status(); !allowed.ok()) return allowed;
+  const std::string name = PercentDecode(std::string_view(request.path).substr(kPrefix.size())).value_or("");
+  const std::string_view id = request.headers["idempotency-key"];
+  const size_t dot = name.find('.');
+  if (dot == std::string::npos || !trident::IsUtf8(name) || !trident::IsUtf8(id)) {
+    return absl::InvalidArgumentError("the path is /api/v1/push/DEPLOYMENT.STREAM, and Idempotency-Key is text");
+  }
+  v1::PushRequest push;
+  push.set_deployment(name.substr(0, dot));
+  push.set_stream(name.substr(dot + 1));
+  push.set_id(std::string(id));
+  push.set_format(FormatOf(request.headers["content-type"]));
+  push.set_text(std::move(request.body));
+  return push;
+}
+
+Response ResponseOf(const absl::StatusOr<size_t>& rows) {
+  if (rows.ok()) return {.content_type = kJson, .body = "{\"rows\":" + std::to_string(*rows) + "}"};
+  const absl::Status shown = Presentable(rows.status());
+  const std::string message(shown.message());
+  if (absl::IsNotFound(shown)) return ErrorResponse(404, message);
+  return absl::IsResourceExhausted(shown) && message.starts_with("the stream is behind") ? ErrorResponse(429, message)
+                                                                                         : ErrorResponse(shown);
+}
+
+}  // namespace
+
+Route PushRoute(Gateway& gateway, Deployments& deployments) {
+  return {std::string(kPrefix) + '*', [&](Request& request, std::shared_ptr<Responder> responder) {
+            if (request.method != "POST") {
+              responder->Respond(WrongMethod(request, "POST"));
+            } else if (absl::StatusOr<v1::PushRequest> push = ReadPush(gateway.access(), request); !push.ok()) {
+              responder->Respond(ResponseOf(push.status()));
+            } else {
+              gateway.engine().Offload([&deployments, push = std::make_shared<const v1::PushRequest>(*std::move(push)),
+                                        responder = std::move(responder)] {
+                deployments.Push(
+                    push, [responder](const absl::StatusOr<size_t>& rows) { responder->Respond(ResponseOf(rows)); });
+              });
+            }
+            return nullptr;
+          }};
+}
+
+}  // namespace drpc::http

@@ -1,0 +1,33 @@
+#include "drpc-server/states/stores.h"
+
+#include <set>
+
+#include "trident/state/store.h"
+
+namespace drpc {
+
+std::shared_ptr<trident::Store> Stores::Of(const std::string& deployment) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<trident::Store>& store = stores_[deployment];
+  if (store != nullptr) return store;
+  trident::StoreOptions options{.cache_bytes = cache_bytes_, .collide_hashes = collide_hashes_};
+  if (!dir_.temporary()) {
+    options.open_storage = [&dir = dir_, deployment] { return trident::OpenRocksDb(dir.Folder("state") / deployment); };
+  }
+  return store = trident::NewStore(std::move(options));
+}
+
+std::vector<std::string> Stores::Names() {
+  std::set<std::string> names;
+  if (!dir_.temporary()) {
+    for (const std::filesystem::path& folder : std::filesystem::directory_iterator(dir_.Folder("state")))
+      names.insert(folder.filename());
+  }
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, store] : stores_) {
+    if (!store->newest()->empty()) names.insert(name);
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace drpc
