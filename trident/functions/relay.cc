@@ -44,8 +44,8 @@ class Relay final : public Kernel {
 
   void Start(const Chunk& in, Output& out) {
     Run& run = lane_.run();
-    std::vector<Type> types;
-    for (size_t field = 0; field < out.width(); ++field) types.push_back(out[field].type());
+    std::vector<Type> types(out.width());
+    for (size_t field = 0; field < out.width(); ++field) types[field] = out[field].type();
     filling_ = run.NewOutput(types);
     waiting_ = run.NewOutput(types);
     filling_->WhenFull(2 * run.options().threads * run.options().morsel_rows, [this] {

@@ -88,7 +88,8 @@ void AddExpanded(lua_State* state, const Matcher& matcher, std::string_view matc
   std::string_view rest = TextAt(state, 3);
   for (size_t escape = 0; (escape = rest.find('%')) != std::string_view::npos; rest.remove_prefix(escape + 2)) {
     Interpreter::Of(state).CheckStop();
-    luaL_addlstring(&out, rest.data(), escape);
+    const std::string_view plain = rest.substr(0, escape);
+    luaL_addlstring(&out, plain.data(), plain.size());
     const char code = escape + 1 < rest.size() ? rest[escape + 1] : '\0';
     if (code == '%') {
       luaL_addstring(&out, "%");
