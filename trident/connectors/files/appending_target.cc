@@ -56,8 +56,9 @@ class Appending : public Target {
 
   void Append(std::string_view bytes) override {
     const std::unique_lock turn = alone_ ? std::unique_lock<std::mutex>() : std::unique_lock(sharing);
+    if (alone_ && !locked_) locked_ = file_->TryLock();
     // A sink that has the same token is this one before a restart, and writes no more.
-    if (alone_ && !locked_ && !(locked_ = file_->TryLock()) && Claimed().token != run_.token) {
+    if (alone_ && !locked_ && Claimed().token != run_.token) {
       throw Error(absl::StatusCode::kFailedPrecondition,
                   path_ + ": another sink is writing this file; give each its own `path`");
     }
