@@ -50,7 +50,7 @@ SampleRow SplitRow(std::string_view text, const Dialect& dialect) {
   const Cells cells = FindCells(text, dialect);
   SampleRow row{.padded = cells.ends.size() > 1, .crlf = text.ends_with("\r\n")};
   for (size_t i = 0; i < cells.ends.size(); ++i) {
-    const std::string_view raw = cells.At(text.data(), i);
+    const std::string_view raw = cells.At(text.begin(), i);
     row.padded &= i == 0 || raw.starts_with(' ');
     std::string_view cell = WithoutSpaces(raw);
     if (dialect.quotes && cell.starts_with('"')) cell = WithoutSpaces(Unquote(cell, row.crlf, arena).value_or(cell));
@@ -183,7 +183,9 @@ class HeaderSearch {
     const auto merit = [](const Sample& sample) {
       return std::pair(sample.fit(), sample.fit() == 0 ? 0 : sample.width());
     };
-    std::ranges::stable_sort(samples, std::greater(), merit);
+    for (auto best = samples.begin(); best != samples.end(); ++best) {
+      std::iter_swap(best, std::ranges::max_element(best, samples.end(), std::less(), merit));
+    }
     if (samples.size() > 1 && samples[0].fit() > 0 && merit(samples[0]) == merit(samples[1])) {
       Fail(samples[0].rows[samples[0].header].line,
            Cat("the delimiter could be ", Quote({&samples[0].dialect.delimiter, 1}), " or ",

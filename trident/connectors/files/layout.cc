@@ -29,7 +29,7 @@ Schema KeysOf(std::string_view text, const Dialect& dialect) {
   const Cells lines = FindCells(text, dialect);
   for (size_t line = 0; line < lines.rows; ++line) {
     try {
-      json.Parse(lines.At(text.data(), line));
+      json.Parse(lines.At(text.begin(), line));
       const ValueView row = json.Root(arena);
       for (size_t item = 0; row.type() == Type::kMap && item < row.items().size(); item += 2) {
         const std::string key(row.items()[item].text());

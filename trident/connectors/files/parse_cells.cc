@@ -66,7 +66,7 @@ class CellParser {
     for (size_t first = 0, last = 0; first < cells_.ends.size(); first = last + 1) {
       last = LastCell(first);
       const std::string_view row = RowText(first, last);
-      if (!lines_ && layout_.dialect.IsBlank(row.data())) continue;
+      if (!lines_ && layout_.dialect.IsBlank(row.begin())) continue;
       if (!utf8 && !IsUtf8(row)) {
         faults_.emplace(first, kNotUtf8);
       } else if (cells_.misquoted && IsMisquoted(first, last)) {

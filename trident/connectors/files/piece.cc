@@ -13,7 +13,7 @@ Chunk Parse(const Piece& piece, const std::vector<bool>& wanted, Columns& out, s
 }
 
 void BadRows::Add(std::string_view row, std::string cause) {
-  line_ += std::count(counted_, row.data(), piece_.layout->dialect.newline);
+  line_ += std::count(counted_, row.begin(), piece_.layout->dialect.newline);
   counted_ = row.data();
   while (row.ends_with('\r')) row.remove_suffix(1);
   bad_.push_back({piece_.layout->Place(line_), IsUtf8(row) ? Value(row) : Value(Bytes{row}), std::move(cause)});

@@ -202,7 +202,8 @@ bool Tracker::LocateAmong(Track& track, const std::vector<Match>& files) {
     return track.mark.offset == 0 ? itself && related : itself || related;
   });
   // The file itself, under another name, is likelier than a copy, and a new copy likelier than an old one.
-  std::ranges::stable_partition(candidates, [&](const Match& file) { return file.state.inode == track.inode; });
+  const auto own = std::ranges::find(candidates, track.inode, [](const Match& file) { return file.state.inode; });
+  if (own != candidates.end()) std::rotate(candidates.begin(), own, std::next(own));
   for (const Match& file : candidates) {
     const bool itself = file.state.inode == track.inode;
     const Likeness likeness = TryFile(track, file);
