@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"
 ROOT = Path.cwd()
 RECORDS = Path(os.environ["DRPC_CACHE"]) / "tidy"
 
