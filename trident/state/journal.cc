@@ -1,6 +1,9 @@
 #include "trident/state/journal.h"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "trident/state/disk_format.h"
@@ -38,18 +41,36 @@ class Encoder {
   }
 
   std::vector<Storage::Change> Sorted() const {
-    std::vector<Storage::Change> changes;
-    changes.reserve(ends_.size());
-    const char* const bytes = bytes_.data();
-    for (size_t start = 0; const auto& [key_end, end] : ends_) {
-      changes.push_back({{bytes + std::exchange(start, end), bytes + key_end}});
-      if (end > key_end) changes.back().value.emplace(bytes + key_end, bytes + end);
+    // Most comparisons end within the keys' first bytes, and so need not fetch the rest.
+    struct Place {
+      std::array<uint64_t, 2> head;
+      size_t index;
+    };
+    std::vector<Place> places(ends_.size());
+    for (size_t index = 0; index < places.size(); ++index) {
+      const std::string_view key = At(index).key;
+      auto& head = (places[index] = {{}, index}).head;
+      key.copy(reinterpret_cast<char*>(head.data()), sizeof head);
+      for (uint64_t& word : head) word = be64toh(word);
     }
-    std::ranges::sort(changes, {}, &Storage::Change::key);
+    std::ranges::sort(places, [this](const Place& a, const Place& b) {
+      if (a.head[0] != b.head[0]) return a.head[0] < b.head[0];
+      return a.head[1] != b.head[1] ? a.head[1] < b.head[1] : At(a.index).key < At(b.index).key;
+    });
+    std::vector<Storage::Change> changes(places.size());
+    std::ranges::transform(places, changes.begin(), [this](const Place& place) { return At(place.index); });
     return changes;
   }
 
  private:
+  Storage::Change At(size_t index) const {
+    const char* const bytes = bytes_.data();
+    const auto [key_end, end] = ends_[index];
+    Storage::Change change{{bytes + (index == 0 ? 0 : ends_[index - 1].second), bytes + key_end}};
+    if (end > key_end) change.value.emplace(bytes + key_end, bytes + end);
+    return change;
+  }
+
   std::string bytes_;
   std::vector<std::pair<size_t, size_t>> ends_;
 };

@@ -75,7 +75,7 @@ absl::StatusOr<Skips> HeldBatch::Search(const Try& attempt, bool together, uint6
     const size_t before = together ? good.size() : 0;
     good.resize(before + end - first);
     std::iota(good.begin() + before, good.end(), first);
-    const absl::Status outcome = attempt(*Only(good));
+    absl::Status outcome = attempt(*Only(good));
     if (outcome.ok()) continue;
     if (!MayBeBadRow(outcome)) return outcome;
     good.resize(before);

@@ -104,8 +104,8 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
   absl::Cleanup give_back = [&] {
     if (shared != nullptr) *shared -= skipped;
   };
-  if (shared != nullptr && (*shared += skipped) > plan_.options.on_error.skip_limit.value_or(UINT64_MAX) &&
-      skipped != 0) {
+  const uint64_t in_all = shared != nullptr ? shared->fetch_add(skipped) + skipped : 0;
+  if (skipped != 0 && in_all > plan_.options.on_error.skip_limit.value_or(UINT64_MAX)) {
     throw Error(FailureOf(batch.bad.back(), plan_.options.on_error.skip_limit));
   }
   StreamRecord record = record_;

@@ -10,6 +10,15 @@ namespace {
 
 using Time = WindowPlan::Time;
 
+// The fields of panes, with the start repeated if they have no least and greatest time.
+template <typename T>
+std::vector<T> WithSpan(std::span<const T> fields, const WindowPlan& plan) {
+  std::vector<T> all(fields.begin(), fields.end());
+  const size_t missing = plan.arity() + kPaneSaved + plan.members.members.size() - fields.size();
+  all.insert(all.begin() + plan.arity(), missing, fields[plan.arity()]);
+  return all;
+}
+
 class Closing final : public Sink, public Source {
  public:
   Closing(Run& run, std::span<const Type> in, const WindowPlan& plan)
@@ -17,7 +26,7 @@ class Closing final : public Sink, public Source {
         plan_(plan),
         collected_(run, in),
         reader_(run.budget(), run.options().collide_hashes),
-        open_(in, run.budget()),
+        open_(WithSpan(in, plan), run.budget()),
         combiners_(run) {}
 
   void Consume(const Chunk& in, Lane& lane) override { collected_.Append(in, lane); }
@@ -25,7 +34,9 @@ class Closing final : public Sink, public Source {
   Work Finish(size_t round, Lane& lane) override {
     if (round == 0) return collected_.Join();
     if (!transaction().Lock(plan_.panes.state, nullptr, lane)) return {Progress::kWaiting};
-    const Chunk own = collected_.all();
+    const Chunk collected = collected_.all();
+    own_columns_ = WithSpan(collected.columns, plan_);
+    const Chunk own{own_columns_, collected.rows, collected.lasting};
     WindowClock clock = WindowClock::Of(transaction().ReadNewest(plan_.clock.state), run_);
     const int64_t before = clock.watermark;
     if (plan_.time != Time::kCount) Advance(clock, own);
@@ -148,9 +159,8 @@ class Closing final : public Sink, public Source {
       Arena arena(run_.budget());
       const std::span<const Entry> entries = reader_.Find(transaction().ReadNewest(plan_.panes.state), keys, 0, arena);
       const Chunk values = rows.Fields(plan_.arity() + kPaneLeast);
-      std::vector<std::unique_ptr<Output>> saved;
-      for (size_t member = 0; member < plan_.members.members.size(); ++member)
-        saved.push_back(Fold(member, entries, values, arena));
+      std::vector<std::unique_ptr<Output>> saved(plan_.members.members.size());
+      for (size_t member = 0; member < saved.size(); ++member) saved[member] = Fold(member, entries, values, arena);
 
       ids_.resize(rows.rows);
       Layer& layer = stored();
@@ -184,6 +194,7 @@ class Closing final : public Sink, public Source {
   Run& run_;
   const WindowPlan& plan_;
   Collector collected_;
+  std::vector<Column> own_columns_;
   StateReader reader_;
   std::vector<uint32_t> ids_;
   Picked open_;

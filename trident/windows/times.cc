@@ -20,7 +20,7 @@ constexpr int64_t kLatest = 253'402'300'799'999;
       Cat(Describe(value), " is not a time: give epoch milliseconds or ISO 8601, or drop the row with a filter"));
 }
 
-int64_t TimeOf(ValueView value) {
+[[gnu::noinline]] int64_t ParseTime(ValueView value) {
   std::optional<int64_t> time;
   if (value.type() == Type::kInt) {
     time = value.as_int();
@@ -32,6 +32,11 @@ int64_t TimeOf(ValueView value) {
   if (!time || *time < kEarliest || *time > kLatest) [[unlikely]]
     RefuseTime(value);
   return *time;
+}
+
+int64_t TimeOf(ValueView value) {
+  const bool plain = value.type() == Type::kInt && value.as_int() >= kEarliest && value.as_int() <= kLatest;
+  return plain ? value.as_int() : ParseTime(value);
 }
 
 template <typename Step>

@@ -107,7 +107,11 @@ Flow AddWindow(Graph& graph, const Flow& flow, Names keys, const WindowOptions& 
   if (plan->lateness) timed = AddLateFilter(graph, timed, plan, false);
   const Flow paned = AddPane(graph, timed, plan->pane);
 
-  std::vector<BoundAggregation> partial = {{"span", {timed.ids.back()}, Span()}};
+  std::vector<BoundAggregation> partial;
+  // Without a span, a pane's start stands for its least and its greatest time.
+  if (plan->sessions || plan->lateness || plan->time == Time::kCount) {
+    partial.push_back({"span", {timed.ids.back()}, Span()});
+  }
   for (size_t i = 0; i < aggregations.size(); ++i) {
     partial.push_back(
         {aggregations[i].aggregator.name, paned.Find(aggregations[i].in), plan->members.members[i].aggregator});
