@@ -1,8 +1,7 @@
 #include <numeric>
 
-#include "trident/operators/groups.h"
-#include "trident/operators/operators.h"
 #include "trident/operators/state_write.h"
+#include "trident/operators/stored_fold.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -51,18 +50,11 @@ class Persist final : public StateWrite {
       if (group == places_.size()) {
         places_.push_back(places[row]);
         if (const Entry entry = written.at(places[row]); entry.present())
-          accumulator.Load(group, Saved(entry), groups_.arena());
+          accumulator.Load(group, SavedValue(aggregator_, entry.value(0), entry.saved()), groups_.arena());
       }
       if (aggregator_.combining != Combining::kNever) accumulator.Load(group, in[arity_][row], groups_.arena());
     }
     if (aggregator_.combining == Combining::kNever) accumulator.Add(in.Fields(arity_), groups, groups_.arena());
-  }
-
-  ValueView Saved(Entry entry) const {
-    if (aggregator_.saving == Saving::kAsResult) return entry.value(0);
-    if (entry.saved().is_null())
-      throw Error("another step wrote this key's value, and this aggregate cannot go on from it");
-    return entry.saved();
   }
 
   void Store() {
@@ -98,30 +90,45 @@ bool FollowsInputType(const Aggregator& aggregator) {
 
 }  // namespace
 
-Flow AddPersistentAggregate(Graph& graph, const Flow& flow, const std::string& state, Names keys,
-                            const Aggregation& aggregation) {
+ValueView SavedValue(const BoundAggregator& aggregator, ValueView result, ValueView saved) {
+  if (aggregator.saving == Saving::kAsResult) return result;
+  if (saved.is_null()) throw Error("another step wrote this key's value, and this aggregate cannot go on from it");
+  return saved;
+}
+
+StoredFold PlanStoredFold(Graph& graph, const Flow& flow, Names keys, const Aggregation& aggregation) {
   BoundAggregator aggregator = graph.Bind(aggregation.aggregator, flow, aggregation.in, aggregation.out);
   if (aggregator.saving == Saving::kNever || aggregator.types.size() != 1) {
     throw Error("only a built-in, or a combiner or reducer of one value that a field can hold, can go on from a state");
   }
-  const WriteTarget target = PlanWrite(graph, state, StateShape{keys.size(), 1}, keys, aggregation.out);
-  graph.states().AddAggregator(target.state, aggregation.aggregator.name, aggregator.saving == Saving::kApart);
+  const std::string& name = aggregation.aggregator.name;
   const Flow grouped = flow.Only(keys);
   const ColumnIds in = flow.Find(aggregation.in);
   Flow held{flow.node, {}, Concat(grouped.ids, in)};
-  if (aggregator.combining != Combining::kNever) {
-    held = AddGrouping(graph, grouped, {{aggregation.aggregator.name, in, aggregator}}, true);
-  }
+  if (aggregator.combining != Combining::kNever) held = AddGrouping(graph, grouped, {{name, in, aggregator}}, true);
   // Another step may have stored a value of another type than this one's input.
   if (FollowsInputType(aggregation.aggregator)) aggregator.types = {Type::kAny};
-  const Grouping grouping{graph.TypesOf(grouped.ids), {{aggregator, in.size()}}};
+  return {held, {graph.TypesOf(grouped.ids), {{aggregator, in.size()}}}};
+}
+
+Flow NameStoredFold(const Flow& results, Names keys, Names out) {
+  const std::span ids(results.ids);
+  return Flow().With(results.node, keys, ids).With(results.node, out, ids.subspan(keys.size()));
+}
+
+Flow AddPersistentAggregate(Graph& graph, const Flow& flow, const std::string& state, Names keys,
+                            const Aggregation& aggregation) {
+  const StoredFold fold = PlanStoredFold(graph, flow, keys, aggregation);
+  const Grouping& grouping = fold.grouping;
+  const std::string& name = aggregation.aggregator.name;
+  const WriteTarget target = PlanWrite(graph, state, StateShape{keys.size(), 1}, keys, aggregation.out);
+  graph.states().AddAggregator(target.state, name, grouping.members[0].aggregator.saving == Saving::kApart);
   const Flow results = graph.AddBreaker(
-      {.label = Cat("fold ", aggregation.aggregator.name, " into ", Quote(state)), .inputs = {{held.node, held.ids}}},
+      {.label = Cat("fold ", name, " into ", Quote(state)), .inputs = {{fold.in.node, fold.in.ids}}},
       GroupReader::ResultTypes(grouping, false), [target, grouping](Run& run, std::span<const Type> types) {
         return std::make_unique<Persist>(run, types, target, grouping);
       });
-  const std::span ids(results.ids);
-  return Flow().With(results.node, keys, ids).With(results.node, aggregation.out, ids.subspan(keys.size()));
+  return NameStoredFold(results, keys, aggregation.out);
 }
 
 }  // namespace trident
