@@ -85,6 +85,15 @@ drpc_library(
   operators/state_update.cc
   operators/state_write.cc
   operators/static_state.cc
+  own/codec.cc
+  own/feeder.cc
+  own/map_entry.cc
+  own/map_state.cc
+  own/map_update.cc
+  own/partition_persist.cc
+  own/polled_source.cc
+  own/row_batch.cc
+  own/staging.cc
   plan/binding.cc
   plan/explain.cc
   plan/fuse.cc
@@ -99,6 +108,11 @@ drpc_library(
   state/store.cc
   state/transaction.cc
   state/view.cc
+  storm/builder.cc
+  storm/cluster.cc
+  storm/task.cc
+  storm/trees.cc
+  storm/wiring.cc
   streams/bad_rows.cc
   streams/log_sink.cc
   streams/outputs.cc
