@@ -133,6 +133,7 @@ TEST(Store, ReadersSeeOneMomentWhileWritersTakeTurns) {
     machine.options.cache_bytes = cache;
     const Process process(machine, Map("{}"));
     std::vector<std::jthread> threads;
+    threads.reserve(6);
     for (int thread = 0; thread < 6; ++thread) {
       threads.emplace_back([&, thread] {
         for (int i = 0; i < 100; ++i) {

@@ -50,7 +50,7 @@ absl::Status Compiled::RunToEnd(const StreamPlan& stream, Dispatcher* dispatcher
   const auto runner =
       NewStreamRunner(shared_from_this(), stream, host_, {.dispatcher = dispatcher, .no_retries = true});
   runner->Start();
-  const absl::Status ended = runner->Await(abandoned);
+  absl::Status ended = runner->Await(abandoned);
   // A source's error starts with its own place.
   const std::string message(ended.message());
   if (ended.ok() || stream.place.empty() || !message.starts_with(stream.plan->title())) return ended;
