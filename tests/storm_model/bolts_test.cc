@@ -104,7 +104,9 @@ TEST_F(Bolts, GroupingsChooseTasks) {
   EXPECT_EQ(Spread({1, 2, 3, 4}, [](Declarer d) { d.ShuffleGrouping("in"); }), (Got{{1, 4}, {2}, {3}}));
   EXPECT_EQ(Spread({1, 2}, [](Declarer d) { d.AllGrouping("in"); }), (Got{{1, 2}, {1, 2}, {1, 2}}));
   EXPECT_EQ(Spread({1, 2}, [](Declarer d) { d.GlobalGrouping("in"); }), (Got{{1, 2}, {}, {}}));
-  const auto ends = [](const Row& row, size_t tasks) { return std::vector{size_t(row[0].as_int()), tasks - 1}; };
+  const auto ends = [](const Row& row, size_t tasks) {
+    return std::vector{static_cast<size_t>(row[0].as_int()), tasks - 1};
+  };
   EXPECT_EQ(Spread({0, 1}, [&](Declarer d) { d.CustomGrouping("in", ends); }), (Got{{0}, {1}, {0, 1}}));
   const auto direct = [this](Declarer d) {
     const auto aim = [](const storm::Tuple& t, BasicCollector& out) { out.Emit(t.values(), {"aimed", t[0].as_int()}); };
@@ -118,8 +120,8 @@ TEST_F(Bolts, GroupingsChooseTasks) {
   std::ranges::sort(hot);
   EXPECT_EQ(hot, (Got{{}, {7, 7}, {7, 7}}));
 
-  std::vector<int64_t> keys;
-  for (int n = 0; n < 150; ++n) keys.push_back(n % 50);
+  std::vector<int64_t> keys(150);
+  for (int n = 0; n < 150; ++n) keys[n] = n % 50;
   size_t total = 0;
   for (const auto& task : Spread(keys, [](Declarer d) { d.FieldsGrouping("in", {"n"}); })) {
     EXPECT_FALSE(task.empty());
