@@ -250,8 +250,8 @@ TEST(DiskFormat, OfEntriesAndTheCatalog) {
   Process(machine, Map("{ttl: 200ms}")).Call("put", R"([["a",3],[-0.0,"b"]])");
   const decltype(machine.disk)::element_type expected = {
       {"\0\0\0\0\4\1m"s,
-       "\0\0\7\12\4\2id\2\2\4\4keys\2\2\4\6values\2\2\4\11key_names\6\1\4\1k"
-       "\4\7kept_by\6\1\4\14count or sum"s},
+       "\0\0\7\14\4\2id\2\2\4\4keys\2\2\4\6values\2\2\4\11key_names\6\1\4\1k"
+       "\4\7kept_by\6\1\4\14count or sum\4\13value_names\6\1\4\5value"s},
       {"\0\0\0\1\3\0\0\0\0\0\0\0\0"s, "\xAC\2\0\4\1b"s},
       {"\0\0\0\1\4\1a"s, "\xAC\2\0\2\6"s}};
   EXPECT_EQ(*machine.disk, expected);
