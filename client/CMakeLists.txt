@@ -7,7 +7,7 @@ target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
 drpc_library(yaml_file files/yaml_file.cc)
 target_link_libraries(drpc_yaml_file PUBLIC drpc::topology_file PRIVATE drpc::files)
 
-drpc_library(wire wire/endpoint.cc wire/messages.cc wire/pem.cc wire/rows.cc)
+drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/pem.cc wire/rows.cc)
 target_include_directories(drpc_wire PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization PRIVATE drpc::files OpenSSL::SSL)
 
@@ -20,7 +20,7 @@ target_link_libraries(drpc_worker_protocol PUBLIC drpc::wire PRIVATE absl::strin
 
 drpc_library(worker worker/attachment.cc worker/serve.cc worker/targets.cc worker/worker.cc)
 target_include_directories(drpc_worker PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::files drpc::worker_protocol)
+target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::worker_protocol)
 
 drpc_library(streams streams/streams.cc)
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)

@@ -1,19 +1,11 @@
 #include "client/command/server_flags.h"
 
-#include <cstdlib>
-
-#include "client/files/file.h"
 #include "client/files/yaml_file.h"
-#include "client/wire/endpoint.h"
+#include "client/wire/defaults.h"
 #include "client/wire/host_port.h"
 
 namespace drpc::command {
 namespace {
-
-std::string Variable(const char* name, const char* otherwise = "") {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
 
 // The hosts of a storm.yaml's drpc.servers, each with the file's grpc-port.
 std::string ServersIn(const trident::yaml::Node& config) {
@@ -33,9 +25,6 @@ std::string ServersIn(const trident::yaml::Node& config) {
 }  // namespace
 
 void ServerFlags::AddTo(flags::Command& command) {
-  credentials_.ca = Variable("DRPC_TLS_CA");
-  credentials_.certificate = Variable("DRPC_TLS_CERT");
-  credentials_.key = Variable("DRPC_TLS_KEY");
   command.Option("--server", "HOST:PORT[,...]", "By default $DRPC_SERVER, or else 127.0.0.1:3770",
                  flags::Into(servers_));
   command.Option("--config", "FILE", "A storm.yaml, whose drpc.servers are the servers",
@@ -53,16 +42,11 @@ void ServerFlags::AddTo(flags::Command& command) {
 }
 
 std::string ServerFlags::servers() const {
-  return servers_.value_or(configured_servers_.value_or(Variable("DRPC_SERVER", "127.0.0.1:3770")));
+  return servers_.value_or(configured_servers_.value_or(wire::DefaultServers()));
 }
 
 absl::StatusOr<Credentials> ServerFlags::credentials() const {
-  Credentials credentials = credentials_;
-  if (credentials.token.empty()) credentials.token = Variable("DRPC_TOKEN");
-  const std::filesystem::path folder = files::DefaultDataDir();
-  if (credentials.token.empty() && !folder.empty() && wire::IsLoopback(servers())) {
-    credentials.token = files::ReadToken(folder / files::kAdminTokenFile).value_or("");
-  }
+  Credentials credentials = wire::WithDefaults(credentials_, servers());
   if (absl::Status valid = CheckServers(servers(), credentials); !valid.ok()) return valid;
   return credentials;
 }
