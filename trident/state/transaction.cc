@@ -2,15 +2,28 @@
 
 #include <algorithm>
 
+#include "trident/data/stable_hash.h"
 #include "trident/error.h"
 #include "trident/execution/run.h"
 #include "trident/execution/run_pool.h"
+#include "trident/state/disk_format.h"
 
 namespace trident {
 namespace {
 
 // A batch with more keys would meet most others anyway.
 constexpr size_t kMostLockedKeys = 1024;
+
+// Processes that share a store must agree on these. A collision costs only a wait.
+std::vector<uint64_t> LocksOf(const std::string& state, const Chunk& keys) {
+  std::vector<uint64_t> locks(keys.rows);
+  std::string bytes;
+  for (size_t row = 0; row < keys.rows; ++row) {
+    disk::WriteKey(0, Tuple(keys.columns, row), bytes = state);
+    locks[row] = StableHash(bytes);
+  }
+  return locks;
+}
 
 }  // namespace
 
@@ -37,12 +50,7 @@ bool Transaction::Lock(size_t state, const Chunk* keys, Lane& lane) {
     request_.emplace().wake = lane.waker();
     // The keys of a second write are not known at the first.
     request_->whole_store = keys == nullptr || keys->rows > kMostLockedKeys || run_.program().traits.state_writes > 1;
-    if (!request_->whole_store) {
-      Keys encoded(run_.budget(), run_.options().collide_hashes);
-      encoded.Encode(*keys);
-      for (size_t row = 0; row < keys->rows; ++row)
-        request_->keys.push_back(encoded.hashes()[row] + host_.slots[state]);
-    }
+    if (!request_->whole_store) request_->keys = LocksOf(host_.states.specs()[state].name, *keys);
   }
   if (!host_.store->Acquire(*request_)) return false;
   newest_ = host_.store->newest();

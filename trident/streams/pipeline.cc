@@ -49,8 +49,9 @@ Pipeline::Pipeline(const Surroundings& surroundings)
   trident::Commit leftovers;
   if (record_.writer.empty()) {
     record_.writer = RandomName();
+    const std::shared_ptr<const Snapshot> stored = store_.newest();
     for (const size_t state : plan_.hidden) {
-      const StateView& view = *(*store_.newest())[host_.slots[state]];
+      const StateView& view = *(*stored)[host_.slots[state]];
       if (view.base != nullptr || !view.layers.empty()) leftovers.changes.push_back({host_.slots[state], true});
     }
   }

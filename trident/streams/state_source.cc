@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "trident/data/codec.h"
+#include "trident/data/stable_hash.h"
 #include "trident/execution/run_pool.h"
 #include "trident/source.h"
 #include "trident/state/store.h"
@@ -53,12 +54,7 @@ class Scan final : public SourceBatch {
   Chunk rows_;
 };
 
-// FNV-1a, which is the same in every process.
-size_t SliceOf(std::string_view key, size_t slices) {
-  uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : key) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
-  return (hash >> 32) % slices;
-}
+size_t SliceOf(std::string_view key, size_t slices) { return (StableHash(key) >> 32) % slices; }
 
 class StateRows final : public StreamSource {
  public:
