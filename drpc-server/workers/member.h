@@ -104,7 +104,7 @@ struct Member {
   State announced = State::kServing;
   std::condition_variable has_news;
 
-  // The tick at which each cancelled call was cancelled.
+  // The tick at which each cancelled call was cancelled, plus those for which it has been excused since.
   std::map<uint64_t, uint64_t> cancelled_at;
   // For how many ticks it has sent nothing, and for how many of them it has also been idle.
   uint64_t silent_ticks = 0;

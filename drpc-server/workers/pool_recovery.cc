@@ -26,6 +26,13 @@ std::chrono::nanoseconds ProcessorTime(uint32_t pid) {
   return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
 }
 
+// A worker begins its calls in order, so it is the oldest that keeps a silent one from answering for the others.
+void ExcuseAllButOldest(Member& member) {
+  if (member.cancelled_at.empty()) return;
+  const uint64_t oldest = std::ranges::min(std::views::keys(member.calls));
+  for (auto& [id, tick] : member.cancelled_at) tick += id != oldest ? 1 : 0;
+}
+
 bool IsServing(const Seat* seat) { return seat->member->state == State::kServing; }
 
 }  // namespace
@@ -189,6 +196,7 @@ void Pool::Examine(Member& member) {
     const auto busy = std::chrono::nanoseconds(timing_.heartbeat) / kTicksPerHeartbeat / kIdleShare;
     const bool working = used - std::exchange(member.processor_time, used) > busy && !member.calls.empty();
     member.idle_ticks = working ? 0 : member.idle_ticks + 1;
+    if (IsSilent(member)) ExcuseAllButOldest(member);
   }
   if (member.state != State::kStuck) {
     const auto overdue = [&](const auto& entry) { return ticks_ - entry.second > patience; };

@@ -91,6 +91,33 @@ TEST_F(ProgramFaults, ABusyWorkerIsLeftAloneThoughItSendsNoHeartbeat) {
   EXPECT_THAT(Lines("stuck"), IsEmpty());
 }
 
+TEST_F(ProgramFaults, ABusyWorkerIsNotBlamedForACancellationThatItCannotRead) {
+  timing_.stuck = 500ms;
+  const auto program = Deploy(Built());
+  Started busy = host().Begin("obey-inline", "compute");
+  ASSERT_NE(AwaitLine("computing"), "");
+  // One that has yet to be sent ends at once, and then another is tried.
+  Eventually([&] {
+    Started later = host().Begin("obey", "later");
+    later.result.wait_for(timing_.heartbeat);
+    later.cancel(absl::CancelledError(""));
+    return program->workers()[0].running_calls() != 1;
+  });
+  EXPECT_EQ(Describe(busy.result.get()), "compute");
+  EXPECT_THAT(Lines("stuck"), IsEmpty());
+}
+
+TEST_F(ProgramFaults, ASilentLoopIsFoundThoughLaterCallsStillWait) {
+  timing_.stuck = 500ms;
+  Deploy(Built());
+  Started looping = host().Begin("obey-inline", "loop");
+  ASSERT_NE(AwaitLine("looping"), "");
+  Started later = host().Begin("obey", "later");
+  looping.cancel(absl::CancelledError(""));
+  EXPECT_EQ(Describe(later.result.get()), "later");
+  EXPECT_NE(AwaitLine("got stuck"), "");
+}
+
 TEST_F(ProgramFaults, AProcessThatGetsSigtermFinishesItsCallsBesideItsSuccessor) {
   Deploy(Built({{"repeatable", "no"}}));
   const pid_t old = std::stoi(host().Ask("obey", "pid"));

@@ -22,6 +22,7 @@ std::string Obey(std::string_view order) {
     for (std::atomic<bool> forever = true; forever;) {
     }
   }
+  if (order == "compute") std::puts("computing");
   for (const std::clock_t start = std::clock(); order == "compute" && std::clock() - start < CLOCKS_PER_SEC * 1.2;) {
   }
   if (order.starts_with("print")) std::puts(std::string(order).c_str());
