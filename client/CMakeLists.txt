@@ -15,14 +15,14 @@ drpc_library(client library/client.cc library/link.cc library/loop.cc library/ro
 target_include_directories(drpc_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_client PUBLIC drpc::trident PRIVATE drpc::wire absl::flat_hash_map)
 
-drpc_library(worker_protocol worker/protocol.cc)
+drpc_library(worker_protocol worker/exchange.cc worker/protocol.cc worker/state_wire.cc)
 target_link_libraries(drpc_worker_protocol PUBLIC drpc::wire PRIVATE absl::strings)
 
-drpc_library(worker worker/attachment.cc worker/serve.cc worker/targets.cc worker/worker.cc)
+drpc_library(worker worker/attachment.cc worker/deployed.cc worker/remote_moment.cc worker/remote_store.cc worker/serve.cc worker/targets.cc worker/worker.cc)
 target_include_directories(drpc_worker PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::worker_protocol)
+target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::streams drpc::worker_protocol)
 
-drpc_library(streams streams/streams.cc)
+drpc_library(streams streams/dead_letters.cc streams/streams.cc)
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
 
 drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc)

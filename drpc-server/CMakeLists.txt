@@ -40,8 +40,11 @@ drpc_library(
   programs/environment.cc
   programs/keeper.cc
   programs/output.cc
+  programs/pinned_moment.cc
   programs/private_door.cc
   programs/process.cc
+  programs/program_streams.cc
+  programs/store_user.cc
   programs/supervisor.cc
   workers/nested_calls.cc
   workers/outside.cc

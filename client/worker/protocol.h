@@ -14,6 +14,8 @@ namespace drpc::wire {
 inline constexpr const char* kWorkerAddressVariable = "DRPC_WORKER_ADDRESS";
 inline constexpr const char* kWorkerTokenVariable = "DRPC_WORKER_TOKEN";
 inline constexpr const char* kArgumentsVariable = "DRPC_ARGUMENTS";
+inline constexpr const char* kResumedVariable = "DRPC_RESUMED";
+inline constexpr const char* kDeadLettersVariable = "DRPC_DEAD_LETTERS";
 
 // No entry is added to a message that has this many bytes.
 inline constexpr size_t kWorkerMessageBytes = size_t{1} << 20;

@@ -12,7 +12,10 @@
 
 #include "client/wire/messages.h"
 #include "client/worker/attachment.h"
+#include "client/worker/deployed.h"
 #include "client/worker/targets.h"
+#include "trident/state/store.h"
+#include "trident/text.h"
 
 namespace drpc {
 namespace {
@@ -27,6 +30,28 @@ bool IsRefusal(const absl::Status& status) {
 
 void Print(std::string_view line) { std::fprintf(stderr, "%.*s\n", static_cast<int>(line.size()), line.data()); }
 
+// A worker that no server runs has no deployment, and so no store but its own memory.
+absl::Status LoadAlone(trident::CompiledTopology& topology, bool collide_hashes) {
+  const auto refuse = [](const std::string& what, const std::string& otherwise) {
+    return absl::FailedPreconditionError(what +
+                                         ", which needs a deployment, and a worker that attaches from outside has "
+                                         "none; deploy it with `drpc deploy --program`" +
+                                         otherwise);
+  };
+  const std::shared_ptr<trident::Store> store = trident::NewStore({.collide_hashes = collide_hashes});
+  if (absl::Status opened = topology.Open({.store = store}); !opened.ok()) return opened;
+  for (const std::string& name : topology.streams()) {
+    if (!(*topology.NewRunner(name))->finite()) return refuse("stream " + trident::Quote(name) + " has no end", "");
+  }
+  for (const trident::StateSpec& state : store->List()) {
+    if (state.keeping != trident::Keeping::kDurable) continue;
+    if (state.hidden()) return refuse("a stream keeps its position on disk", "");
+    return refuse("the state " + trident::Quote(state.name) + " is durable", ", or give the state the option `memory`");
+  }
+  if (topology.functions().empty()) return absl::InvalidArgumentError("the topology has no function to serve");
+  return topology.Load();
+}
+
 }  // namespace
 
 // A thread for each server, which attaches to it again and again.
@@ -40,7 +65,9 @@ class Worker::Links {
   ~Links() {
     Leave(&Attachment::Abort);
     for (Link& link : links_) link.thread.join();
+    if (deployed_) deployed_->StopStreams();
     if (std::exchange(offer_, nullptr) != nullptr) offer_released_.get_future().wait();
+    deployed_ = nullptr;
   }
 
   absl::Status Start(const trident::Topology& topology) {
@@ -48,10 +75,13 @@ class Worker::Links {
     if (!targets.ok()) return targets.status();
     const auto compiled = topology.Compile(engine_);
     if (!compiled.ok()) return compiled.status();
-    if ((*compiled)->functions().empty()) return absl::InvalidArgumentError("the topology has no function to serve");
-    if (absl::Status loaded = (*compiled)->Load(); !loaded.ok()) return loaded;
+    if (supervised_) deployed_ = std::make_unique<Deployed>(targets->front(), engine_, [this] { OnStatesLost(); });
+    const bool collide = options_.engine.collide_hashes;
+    if (absl::Status loaded = supervised_ ? deployed_->Open(**compiled) : LoadAlone(**compiled, collide); !loaded.ok())
+      return loaded;
     MakeOffer((*compiled)->functions());
 
+    const std::lock_guard lock(mutex_);
     for (Target& target : *targets) links_.push_back({.target = std::move(target)});
     for (Link& link : links_) link.thread = std::thread([this, &link] { Keep(link); });
     return absl::OkStatus();
@@ -128,6 +158,12 @@ class Worker::Links {
     changed_.notify_all();
   }
 
+  void OnStatesLost() {
+    if (const std::lock_guard lock(mutex_); !leaving_)
+      outcome_ = absl::UnavailableError("lost the connection to the server");
+    Leave(&Attachment::Abort);
+  }
+
   void OnWelcome(Link& link) {
     if (!supervised_) options_.log("attached to " + link.target.endpoint.address);
     const std::lock_guard lock(mutex_);
@@ -163,6 +199,7 @@ class Worker::Links {
   std::promise<void> offer_released_;
   trident::Engine engine_;
   std::shared_ptr<const Offer> offer_;
+  std::unique_ptr<Deployed> deployed_;
 
   // Guards all that follows.
   std::mutex mutex_;

@@ -24,6 +24,7 @@ class ProgramInstance final : public Instance {
     return program_->AwaitReady(trident::Clock::now() + kReadyTime, abandoned);
   }
   std::shared_ptr<Function> Serve(const std::string& name) override { return program_->Serve(name); }
+  Streams* streams() override { return &program_->streams(); }
   void Describe(v1::Deployment& status) const override {
     for (v1::WorkerStatus& worker : program_->workers()) *status.add_workers() = std::move(worker);
   }
@@ -72,7 +73,10 @@ absl::StatusOr<std::shared_ptr<Instance>> StartProgram(const v1::DeployRequest& 
   ProgramSpec spec{.deployment = context.deployment,
                    .version = context.version,
                    .workers = std::max<size_t>(request.program().workers(), 1),
-                   .arguments = {request.arguments().begin(), request.arguments().end()}};
+                   .arguments = {request.arguments().begin(), request.arguments().end()},
+                   .store = context.store,
+                   .dead_letters = context.dead_letters.empty() ? fs::path() : fs::absolute(context.dead_letters),
+                   .resumed = context.resumed};
   if (spec.workers > kMostWorkers)
     return absl::InvalidArgumentError(absl::StrCat("at most ", kMostWorkers, " workers"));
   if (absl::Status found = Locate(context.folder->files(), request.program().entry(), spec); !found.ok()) return found;

@@ -1,9 +1,8 @@
 #include <utility>
 
-#include "absl/strings/str_replace.h"
+#include "client/streams/dead_letters.h"
 #include "drpc-server/deployments/instance.h"
 #include "drpc-server/gateway/gateway.h"
-#include "trident/files.h"
 #include "trident/text.h"
 #include "trident/topology_file.h"
 
@@ -98,17 +97,7 @@ trident::OpenOptions OpenOptionsOf(const InstanceContext& context) {
   options.log = [log = context.log, source = "v" + std::to_string(context.version)](std::string_view line) {
     log->Add(source, line);
   };
-  if (context.dead_letters.empty()) return options;
-  options.dead_letters = [folder = context.dead_letters](const std::string& stream) {
-    trident::SinkSpec sink =
-        trident::FileSink({folder / (absl::StrReplaceAll(stream, {{"%", "%25"}, {"/", "%2F"}}) + ".jsonl")});
-    sink.open = [folder, open = std::move(sink.open)](const trident::SinkContext& where,
-                                                      const trident::Schema& schema) {
-      std::filesystem::create_directories(folder);
-      return open(where, schema);
-    };
-    return sink;
-  };
+  options.dead_letters = DeadLettersIn(context.dead_letters);
   return options;
 }
 

@@ -18,6 +18,8 @@ std::vector<std::string> EnvironmentOf(const ProgramSpec& spec, size_t number, c
       {wire::kWorkerAddressVariable, address},
       {wire::kWorkerTokenVariable, token},
       {wire::kArgumentsVariable, trident::ToJson(trident::ValueView::Map(arguments))},
+      {wire::kResumedVariable, spec.resumed ? "1" : ""},
+      {wire::kDeadLettersVariable, spec.dead_letters},
       {"DRPC_DEPLOYMENT", spec.deployment},
       {"DRPC_VERSION", std::to_string(spec.version)},
       {"DRPC_WORKER_NUMBER", std::to_string(number)},

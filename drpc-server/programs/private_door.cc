@@ -10,11 +10,20 @@
 #include "absl/strings/strip.h"
 #include "client/wire/transport.h"
 #include "drpc-server/gateway/secret.h"
+#include "drpc-server/programs/store_user.h"
 
 namespace drpc {
 namespace {
 
 constexpr std::chrono::milliseconds kPollTime(100);
+
+std::string TokenOf(const grpc::ServerContext& context) {
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return "";
+  return std::string(absl::StripPrefix({header->second.data(), header->second.size()}, "Bearer "));
+}
+
+grpc::Status Stranger() { return {grpc::UNAUTHENTICATED, "this socket needs an unused $DRPC_WORKER_TOKEN"}; }
 
 }  // namespace
 
@@ -28,6 +37,7 @@ absl::StatusOr<std::unique_ptr<PrivateDoor>> PrivateDoor::Open() {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   builder.SetSyncServerOption(grpc::ServerBuilder::CQ_TIMEOUT_MSEC, std::numeric_limits<int>::max());
   builder.AddListeningPort(door->address_, grpc::InsecureServerCredentials()).RegisterService(door.get());
+  builder.RegisterService(&door->state_service_);
   door->queue_ = builder.AddCompletionQueue();
   door->server_ = builder.BuildAndStart();
   if (door->server_ == nullptr) return absl::UnavailableError("cannot listen on a Unix socket for programs");
@@ -83,18 +93,35 @@ std::shared_ptr<Supervisor> PrivateDoor::IssuerOf(const std::string& token) {
 }
 
 grpc::Status PrivateDoor::Attach(grpc::ServerContext* context, WorkerStream* stream) {
-  std::string token;
-  if (const auto header = context->client_metadata().find("authorization");
-      header != context->client_metadata().end()) {
-    token = std::string(absl::StripPrefix({header->second.data(), header->second.size()}, "Bearer "));
-  }
+  const std::string token = TokenOf(*context);
   const std::shared_ptr<Supervisor> supervisor = IssuerOf(token);
-  if (supervisor == nullptr) return {grpc::UNAUTHENTICATED, "this socket needs an unused $DRPC_WORKER_TOKEN"};
+  if (supervisor == nullptr) return Stranger();
 
-  const absl::StatusOr<std::shared_ptr<Member>> member = Greet(*context, *stream);
+  const absl::StatusOr<std::shared_ptr<Member>> member = Greet(*context, *stream, supervisor->streams().any());
   if (!member.ok()) return wire::ToGrpc(member.status());
   if (absl::Status admitted = supervisor->Admit(token, *member); !admitted.ok()) return wire::ToGrpc(admitted);
+  supervisor->streams().OnAttached();
   Converse(supervisor->pool(), *member, *stream);
+  return grpc::Status::OK;
+}
+
+grpc::Status PrivateDoor::Share(grpc::ServerContext& context, StateStream& stream) {
+  const std::string token = TokenOf(context);
+  const std::shared_ptr<Supervisor> supervisor = IssuerOf(token);
+  if (supervisor == nullptr) return Stranger();
+  absl::StatusOr<std::shared_ptr<trident::Store>> store = supervisor->LendStore(token);
+  if (!store.ok()) return wire::ToGrpc(store.status());
+
+  const auto process = std::make_shared<wire::Exchange>(ProgramStreams::Died());
+  StoreUser user(*std::move(store), process);
+  process->Run(stream, context, [&](const v1::StateNote& note) {
+    if (!note.has_offer_streams()) return user.Handle(note);
+    supervisor->streams().Join(process, note.offer_streams(),
+                               [supervisor, token] { supervisor->Kill(token, "did not stop its streams in time"); });
+    process->Answer(note.id(), absl::OkStatus());
+  });
+  // Only now has its last commit been applied, from which the next process goes on.
+  supervisor->streams().Leave(process);
   return grpc::Status::OK;
 }
 

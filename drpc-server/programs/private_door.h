@@ -12,11 +12,12 @@
 
 #include "drpc-server/programs/supervisor.h"
 #include "drpc-server/workers/session.h"
+#include "drpc/v1/worker_state.grpc.pb.h"
 
 namespace drpc {
 
-// Serves drpc.v1.Worker, and nothing else, on an abstract Unix socket, which leaves no file behind. Only the tokens of
-// its supervisors' processes open it. Safe to share between threads.
+// Serves drpc.v1.Worker and drpc.v1.WorkerState, and nothing else, on an abstract Unix socket, which leaves no file
+// behind. Only the tokens of its supervisors' processes open it. Safe to share between threads.
 class PrivateDoor final : public v1::Worker::Service, public Supervisor::Door {
  public:
   static absl::StatusOr<std::unique_ptr<PrivateDoor>> Open();
@@ -30,10 +31,23 @@ class PrivateDoor final : public v1::Worker::Service, public Supervisor::Door {
   grpc::Status Attach(grpc::ServerContext* context, WorkerStream* stream) override;
 
  private:
+  using StateStream = grpc::ServerReaderWriter<v1::StateNotes, v1::StateNotes>;
+
+  struct StateService final : v1::WorkerState::Service {
+    explicit StateService(PrivateDoor& door) : door(door) {}
+    grpc::Status Share(grpc::ServerContext* context, StateStream* stream) override {
+      return door.Share(*context, *stream);
+    }
+
+    PrivateDoor& door;
+  };
+
+  grpc::Status Share(grpc::ServerContext& context, StateStream& stream);
   std::shared_ptr<Supervisor> IssuerOf(const std::string& token);
   void Poll(const std::stop_token& stop);
 
   std::string address_;
+  StateService state_service_{*this};
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
 

@@ -14,8 +14,11 @@
 #include "absl/status/statusor.h"
 #include "drpc-server/gateway/function.h"
 #include "drpc/v1/admin.pb.h"
+#include "trident/store.h"
 
 namespace drpc {
+
+class Streams;
 
 struct ProgramSpec {
   std::string deployment;
@@ -29,6 +32,12 @@ struct ProgramSpec {
   // "server". A line is any bytes, about 8 KiB at most. It is called from several threads, and is kept, as `folder`
   // should be, until the last process has ended: that is after the Program has gone, and before Workers::Close returns.
   std::function<void(std::string_view source, std::string_view line)> log;
+  // The deployment's states, which all its processes share. It is kept as long as `log` is.
+  std::shared_ptr<trident::Store> store = trident::NewStore();
+  // Where its streams' skipped rows go; if empty, to the log.
+  std::filesystem::path dead_letters;
+  // It has been ready before, so a stream that cannot go on from its position does not keep a process from starting.
+  bool resumed = false;
 };
 
 // A program and the functions that it hands out keep its processes running. When the last of them goes, which does not
@@ -48,6 +57,9 @@ class Program {
   virtual std::shared_ptr<Function> Serve(const std::string& name, bool writes_state = true) = 0;
 
   virtual std::vector<v1::WorkerStatus> workers() const = 0;
+
+  // Usable before the program is ready. They run in one of its processes at a time.
+  virtual Streams& streams() = 0;
 };
 
 }  // namespace drpc

@@ -30,7 +30,10 @@ std::string Quoting(const std::string& output) { return output.empty() ? "" : ";
 }  // namespace
 
 Supervisor::Supervisor(ProgramSpec spec, std::shared_ptr<Pool> pool)
-    : spec_(std::move(spec)), pool_(std::move(pool)), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    : spec_(std::move(spec)),
+      pool_(std::move(pool)),
+      streams_(std::make_shared<ProgramStreams>(pool_->engine(), pool_->timing())),
+      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   for (size_t number = 1; number <= spec_.workers; ++number) {
     slots_.push_back({.name = "worker " + std::to_string(number), .number = number});
   }
@@ -76,6 +79,7 @@ void Supervisor::Run(Door& door) {
   pool_->ExplainVacancy("its program has been stopped");
   pool_->Close();
   spec_.log = nullptr;
+  spec_.store = nullptr;
   finished_ = true;
 }
 
@@ -97,6 +101,7 @@ void Supervisor::Log(const std::string& source, std::string_view line) {
 
 void Supervisor::Start(Slot& slot, Door& door, trident::Deadline now) {
   ++slot.starts;
+  spec_.resumed = spec_.resumed || ready_;
   const std::string token = NewSecret();
   auto process = Process::Start(spec_.folder, spec_.entry, EnvironmentOf(spec_, slot.number, door.address(), token));
   if (!process.ok()) {
@@ -195,6 +200,25 @@ bool Supervisor::Expects(const std::string& token) {
   return Awaited(token) != nullptr;
 }
 
+absl::StatusOr<std::shared_ptr<trident::Store>> Supervisor::LendStore(const std::string& token) {
+  const std::lock_guard lock(mutex_);
+  Child* child = Awaited(token);
+  if (child == nullptr || std::exchange(child->has_store, true)) {
+    return absl::UnauthenticatedError("a process may reach its states once, before it attaches");
+  }
+  return spec_.store;
+}
+
+void Supervisor::Kill(const std::string& token, const std::string& verdict) {
+  const std::lock_guard lock(mutex_);
+  const auto child = std::ranges::find(children_, token, &Child::token);
+  if (child == children_.end()) return;
+  child->verdict = verdict;
+  child->terminated = true;
+  child->kill_at = trident::Clock::now();
+  Wake();
+}
+
 absl::Status Supervisor::Admit(const std::string& token, const std::shared_ptr<Member>& member) {
   std::vector<std::string> functions;
   for (const v1::WorkerFunction& function : member->hello.functions()) functions.push_back(function.name());
@@ -203,7 +227,7 @@ absl::Status Supervisor::Admit(const std::string& token, const std::shared_ptr<M
   const std::lock_guard lock(mutex_);
   Child* child = Awaited(token);
   if (child == nullptr || child->terminated) return absl::UnavailableError("the process is being stopped");
-  if (functions_.empty()) functions_ = functions;
+  if (!functions_) functions_ = functions;
   if (functions != functions_) {
     child->verdict = "listed other functions than the program's first process";
     return absl::InvalidArgumentError("every process of a program must serve the same functions");
@@ -237,7 +261,7 @@ absl::StatusOr<std::vector<std::string>> Supervisor::AwaitReady(trident::Deadlin
     changed_.wait_until(lock, std::min(deadline, now + kCancellationCheck));
   }
   if (!failure_.ok()) return failure_;
-  return functions_;
+  return *functions_;
 }
 
 std::vector<v1::WorkerStatus> Supervisor::Describe() const {

@@ -7,6 +7,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "drpc-server/programs/output.h"
 #include "drpc-server/programs/process.h"
 #include "drpc-server/programs/program.h"
+#include "drpc-server/programs/program_streams.h"
 #include "drpc-server/workers/pool.h"
 
 namespace drpc {
@@ -43,8 +45,12 @@ class Supervisor {
 
   // Whether `token` is that of a process that has yet to attach.
   bool Expects(const std::string& token);
+  // Gives that process the store, once.
+  absl::StatusOr<std::shared_ptr<trident::Store>> LendStore(const std::string& token);
   // Lets that process join the pool.
   absl::Status Admit(const std::string& token, const std::shared_ptr<Member>& member);
+  // Does not wait. `verdict` says what the process did.
+  void Kill(const std::string& token, const std::string& verdict);
 
   // As Program's.
   absl::StatusOr<std::vector<std::string>> AwaitReady(trident::Deadline deadline,
@@ -52,6 +58,7 @@ class Supervisor {
   std::vector<v1::WorkerStatus> Describe() const;
 
   const std::shared_ptr<Pool>& pool() const { return pool_; }
+  ProgramStreams& streams() const { return *streams_; }
 
  private:
   struct Child;
@@ -82,6 +89,7 @@ class Supervisor {
     // Why the server gave up on it, if it did.
     std::string verdict;
     bool output_ended = false;
+    bool has_store = false;
   };
 
   void Wake() const;
@@ -99,6 +107,7 @@ class Supervisor {
 
   ProgramSpec spec_;
   const std::shared_ptr<Pool> pool_;
+  const std::shared_ptr<ProgramStreams> streams_;
   const Descriptor wake_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> finished_ = false;
@@ -109,7 +118,7 @@ class Supervisor {
   std::vector<Slot> slots_;
   std::list<Child> children_;
   // Sorted. The first process to attach sets them.
-  std::vector<std::string> functions_;
+  std::optional<std::vector<std::string>> functions_;
   bool ready_ = false;
   // The first, if it came before the program was ready.
   absl::Status failure_;

@@ -63,6 +63,7 @@ void Pool::Join(Member& member) {
     queue->seats.push_back(&member.seats.back());
   }
   members_.push_back(&member);
+  StartTicking();
   if (closed_) member.disconnect();
   Rebalance();
 }

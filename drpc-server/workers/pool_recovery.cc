@@ -184,7 +184,7 @@ void Pool::Tick() {
     return entry.second.use_count() == 1 && queue.waiting.empty() && queue.nested.empty() && queue.suspects.empty();
   });
   ticking_ = false;
-  if (!queues_.empty()) StartTicking();
+  if (!queues_.empty() || !members_.empty()) StartTicking();
 }
 
 void Pool::Examine(Member& member) {

@@ -14,8 +14,8 @@ namespace {
 constexpr size_t kLongestName = 256;
 constexpr int kMaxFunctions = 10'000;
 
-absl::Status Check(const v1::WorkerHello& hello) {
-  if (hello.functions().empty() || hello.functions_size() > kMaxFunctions) {
+absl::Status Check(const v1::WorkerHello& hello, bool has_streams) {
+  if ((hello.functions().empty() && !has_streams) || hello.functions_size() > kMaxFunctions) {
     return absl::InvalidArgumentError("a worker's first message must be a hello with from 1 to " +
                                       std::to_string(kMaxFunctions) + " functions");
   }
@@ -45,10 +45,10 @@ void Send(Pool& pool, Member& member, WorkerStream& stream) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Member>> Greet(grpc::ServerContext& context, WorkerStream& stream) {
+absl::StatusOr<std::shared_ptr<Member>> Greet(grpc::ServerContext& context, WorkerStream& stream, bool has_streams) {
   v1::FromWorker first;
   stream.Read(&first);
-  if (absl::Status valid = Check(first.hello()); !valid.ok()) return valid;
+  if (absl::Status valid = Check(first.hello(), has_streams && first.has_hello()); !valid.ok()) return valid;
   auto member = std::make_shared<Member>();
   member->hello = first.hello();
   member->disconnect = [&context] { context.TryCancel(); };

@@ -25,6 +25,7 @@ class LaunchedProgram final : public Program, public std::enable_shared_from_thi
     return supervisor_->pool()->Serve(name, writes_state, shared_from_this());
   }
   std::vector<v1::WorkerStatus> workers() const override { return supervisor_->Describe(); }
+  Streams& streams() override { return supervisor_->streams(); }
 
  private:
   std::shared_ptr<Supervisor> supervisor_;

@@ -92,13 +92,27 @@ TEST(Worker, CancellingACallCancelsTheCallsThatItMade) {
 TEST(Worker, AFunctionThatWritesStateSaysSoAndCannotWaitForItself) {
   Host host;
   trident::Topology topology;
-  const trident::State counts = topology.NewState("counts");
+  const trident::State counts = topology.NewState("counts", {.memory = true});
   const auto add = [](std::optional<int64_t> n) { return n.value_or(0) + 1; };
   topology.NewDrpcStream("add").StateUpdate(counts, {"args"}, {}, add);
   topology.NewDrpcStream("twice").StateUpdate(counts, {"args"}, {}, add).Call("add", {"args"}, {"out"});
   const auto worker = Attach(topology, host.address());
   EXPECT_TRUE(host.gateway.Find("add")->writes_state());
   EXPECT_THAT(host.Ask("twice", "key"), HasSubstr("has yet to commit"));
+}
+
+TEST(Worker, RefusesWhatOnlyADeploymentCanKeep) {
+  const auto refusal = [](const trident::Topology& topology) {
+    return Describe(Worker::Start(topology, {.servers = Host().address()}).status());
+  };
+  trident::Topology durable;
+  durable.NewDrpcStream("get").StateQuery(durable.NewState("counts"), {"args"}, {"n"});
+  EXPECT_THAT(refusal(durable), HasSubstr("the state \"counts\" is durable, which needs a deployment"));
+
+  trident::Topology endless;
+  endless.NewStream("ticks", trident::TicksSource(std::chrono::seconds(1)))
+      .StatePut(endless.NewState("times", {.memory = true}));
+  EXPECT_THAT(refusal(endless), HasSubstr("stream \"ticks\" has no end, which needs a deployment"));
 }
 
 TEST(Worker, ServesTheServersThatAreUpAndReturnsToOneThatRestarts) {

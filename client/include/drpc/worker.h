@@ -34,7 +34,8 @@ struct WorkerOptions {
 };
 
 // The body of a program's main(). It serves until SIGTERM or SIGINT, lets running calls finish, and returns the exit
-// status. If a server runs this program, it attaches to that one, whatever `options` says.
+// status. If a server runs this program, it attaches to that one, whatever `options` says, and its states
+// and streams are its deployment's. Otherwise the topology may have no durable state and no endless stream.
 int Serve(const trident::Topology& topology, WorkerOptions options = {});
 
 // The values of `drpc deploy --set NAME=VALUE`, from the JSON object in $DRPC_ARGUMENTS. Throws trident::Error if that
