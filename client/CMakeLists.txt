@@ -25,8 +25,8 @@ target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::streams drp
 drpc_library(streams streams/dead_letters.cc streams/streams.cc)
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
 
-drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc)
-target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file PkgConfig::ARCHIVE)
+drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc)
+target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file absl::time PkgConfig::ARCHIVE)
 
 drpc_library(flags flags/command_line.cc flags/setter.cc)
 target_link_libraries(drpc_flags PUBLIC drpc::files PRIVATE absl::strings CLI11::CLI11)
@@ -44,6 +44,7 @@ drpc_program(
           command/deployments.cc
           command/execute.cc
           command/explain.cc
+          command/job.cc
           command/job_here.cc
           command/job_report.cc
           command/main.cc

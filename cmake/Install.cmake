@@ -50,5 +50,6 @@ install(EXPORT drpc-targets NAMESPACE drpc:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/drpc-config.cmake ${PROJECT_BINARY_DIR}/drpc-config-version.cmake
         DESTINATION ${package_dir})
 install(DIRECTORY trident/include/ client/include/ drpc-server/include/ TYPE INCLUDE)
-install(FILES ${PROJECT_BINARY_DIR}/protos/drpc/v1/admin.pb.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/drpc/v1)
+install(FILES ${PROJECT_BINARY_DIR}/protos/drpc/v1/admin.pb.h ${PROJECT_BINARY_DIR}/protos/drpc/v1/jobs.pb.h
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/drpc/v1)
 install(DIRECTORY protos/drpc/v1 DESTINATION ${CMAKE_INSTALL_DATADIR}/drpc/protos/drpc)

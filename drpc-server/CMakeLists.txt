@@ -68,6 +68,9 @@ drpc_library(
   deployments/storage.cc
   deployments/topology_instance.cc
   http/push_route.cc
+  jobs/deployment_jobs.cc
+  jobs/light_job.cc
+  jobs/service.cc
   server.cc
   states/entries.cc
   states/open_states.cc

@@ -10,6 +10,7 @@
 #include "drpc-server/deployments/deployments.h"
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/grpc/door.h"
+#include "drpc-server/jobs/service.h"
 #include "drpc-server/tcp_doors.h"
 #include "drpc-server/workers/workers.h"
 
@@ -36,6 +37,7 @@ struct Server::Parts {
   Workers workers{gateway};
   Deployments deployments{gateway, workers, *data_dir};
   std::shared_ptr<grpc::Service> admin = MakeAdminService(gateway, workers, deployments);
+  std::shared_ptr<grpc::Service> jobs = MakeJobsService(gateway, deployments);
   std::vector<std::unique_ptr<Door>> doors;
   // Each door's protocol and address, which outlast it.
   std::vector<std::pair<std::string, std::string>> addresses;
@@ -64,8 +66,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   const size_t io_threads =
       options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
   if (options.grpc_port >= 0) {
-    absl::Status opened = parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls,
-                                                 io_threads, std::array{parts.admin.get(), parts.workers.service()}));
+    absl::Status opened =
+        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads,
+                               std::array{parts.admin.get(), parts.jobs.get(), parts.workers.service()}));
     if (!opened.ok()) return opened;
   }
   auto tcp_doors =

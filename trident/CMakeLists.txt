@@ -56,6 +56,7 @@ drpc_library(
   jobs/history.cc
   jobs/items.cc
   jobs/job_plan.cc
+  jobs/leftovers.cc
   jobs/runs.cc
   jobs/snapshots.cc
   jobs/starts.cc

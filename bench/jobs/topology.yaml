@@ -1,6 +1,6 @@
 # The jobs of harness/workloads/jobs.py. Each ends in one row, which its peers must give too.
 name: bench
-arguments: {input: }
+arguments: {input: , cores: 1}
 states:
   tally: {}
 jobs:
@@ -43,6 +43,7 @@ jobs:
       - name: tally
         source: {type: file, path: "${input}", fields: {voter_id: int, state: string, candidate: string, cast_at: string}}
         chunk: 1000
+        partitions: "${cores}"  # as its peer has a step for each core
         steps:
           - filter: {in: voter_id, fn: compare, with: {op: ">", value: 0}}
           - each: {in: state, fn: length, out: letters}

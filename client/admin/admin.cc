@@ -1,14 +1,10 @@
 #include "drpc/admin.h"
 
-#include <grpcpp/channel.h>
-
 #include <cerrno>
 #include <fstream>
-#include <mutex>
 #include <vector>
 
-#include "client/wire/endpoint.h"
-#include "client/wire/transport.h"
+#include "client/admin/rpc.h"
 #include "drpc/v1/admin.grpc.pb.h"
 #include "trident/text.h"
 
@@ -19,75 +15,7 @@ using Stub = v1::Admin::Stub;
 
 constexpr size_t kPieceBytes = size_t{1} << 20;
 
-// Protobuf cannot carry a name that is not UTF-8, which is no deployment's anyway.
-template <typename Request = v1::DeploymentName>
-Request Named(const std::string& name) {
-  Request request;
-  request.set_name(trident::IsUtf8(name) ? name : trident::Quote(name));
-  return request;
-}
-
 }  // namespace
-
-struct Admin::Target {
-  // Keeps the connection only while it is up, as gRPC would wait longer and longer before it tried again.
-  std::shared_ptr<grpc::Channel> Connect() const {
-    const std::lock_guard lock(mutex);
-    if (channel == nullptr || channel->GetState(false) != GRPC_CHANNEL_READY) channel = endpoints->front().Connect();
-    return channel;
-  }
-
-  absl::StatusOr<std::vector<wire::Endpoint>> endpoints;
-  mutable std::mutex mutex;
-  mutable std::shared_ptr<grpc::Channel> channel;
-};
-
-class Admin::Rpc {
- public:
-  // `run(stub, context)` returns gRPC's status.
-  template <typename Run>
-  static absl::Status Make(const Target& target, Run run) {
-    if (!target.endpoints.ok()) return target.endpoints.status();
-    if (target.endpoints->size() != 1) return absl::InvalidArgumentError("name one server, not a list");
-    const wire::Endpoint& endpoint = target.endpoints->front();
-    grpc::ClientContext context;
-    endpoint.Authorize(context);
-    Stub stub(target.Connect());
-    absl::Status status = wire::FromGrpc(run(stub, context));
-    if (!absl::IsUnavailable(status) || !context.peer().starts_with("dns:")) return status;
-    return absl::UnavailableError("cannot reach " + endpoint.address + ": " + wire::CauseOfFailure(status));
-  }
-
-  template <typename Request, typename Response>
-  static absl::StatusOr<Response> Unary(const Target& target,
-                                        grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                                        const Request& request) {
-    Response response;
-    const absl::Status status = Make(
-        target, [&](Stub& stub, grpc::ClientContext& context) { return (stub.*method)(&context, request, &response); });
-    if (!status.ok()) return status;
-    return response;
-  }
-
-  // Reads until the end, or until `see` returns false.
-  template <typename Request, typename Part, typename See>
-  static absl::Status Download(const Target& target,
-                               std::unique_ptr<grpc::ClientReader<Part>> (Stub::*method)(grpc::ClientContext*,
-                                                                                         const Request&),
-                               const Request& request, See see) {
-    return Make(target, [&](Stub& stub, grpc::ClientContext& context) {
-      const auto reader = (stub.*method)(&context, request);
-      for (Part part; reader->Read(&part);) {
-        if (see(part)) continue;
-        context.TryCancel();
-        while (reader->Read(&part)) continue;
-        static_cast<void>(reader->Finish());
-        return grpc::Status::OK;
-      }
-      return reader->Finish();
-    });
-  }
-};
 
 Admin::Admin(std::string_view server, const Credentials& credentials)
     : target_(std::make_shared<Target>(wire::ParseEndpoints(server, credentials))) {}
@@ -100,7 +28,7 @@ absl::StatusOr<v1::DeployResponse> Admin::Deploy(const Bundle& bundle, const Pro
   file.seekg(0);
 
   v1::DeployResponse response;
-  const absl::Status status = Rpc::Make(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+  const absl::Status status = Rpc::Make<Stub>(*target_, [&](Stub& stub, grpc::ClientContext& context) {
     const auto writer = stub.Upload(&context, &response);
     v1::UploadPart part;
     *part.mutable_request() = bundle.request;
@@ -176,7 +104,7 @@ absl::Status Admin::ExportState(const v1::StateName& state, const std::function<
 absl::StatusOr<v1::ImportResponse> Admin::ImportState(const v1::StateName& state, std::istream& lines,
                                                       bool replace) const {
   v1::ImportResponse response;
-  const absl::Status status = Rpc::Make(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+  const absl::Status status = Rpc::Make<Stub>(*target_, [&](Stub& stub, grpc::ClientContext& context) {
     const auto writer = stub.ImportState(&context, &response);
     v1::ImportPart part;
     *part.mutable_state() = state;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/admin/archive.h"
+#include "client/admin/printable.h"
 #include "client/files/file.h"
 #include "trident/text.h"
 #include "trident/topology_file.h"
@@ -37,8 +38,6 @@ absl::StatusOr<Bundle> WithArguments(const std::map<std::string, std::string>& a
   }
   return bundle;
 }
-
-std::string Printable(const std::string& text) { return trident::IsUtf8(text) ? text : trident::Quote(text); }
 
 }  // namespace
 

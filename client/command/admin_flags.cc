@@ -72,4 +72,8 @@ std::string Columns(const std::vector<std::vector<std::string>>& rows) {
   return FormatTable(std::move(table).Finish());
 }
 
+std::string Section(const std::vector<std::vector<std::string>>& rows) {
+  return rows.size() > 1 ? "\n\n" + Columns(rows) : "";
+}
+
 }  // namespace drpc::command

@@ -49,5 +49,7 @@ Exit FailedInRows(const absl::Status& failure, const std::string& file, size_t l
 
 // Aligned columns; the first row is their names.
 std::string Columns(const std::vector<std::vector<std::string>>& rows);
+// The same after a blank line, or nothing if there is only the header.
+std::string Section(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace drpc::command

@@ -12,6 +12,7 @@ void AddDeploy(flags::Command& program);
 void AddDeployments(flags::Command& program);
 void AddPush(flags::Command& program);
 void AddState(flags::Command& program);
+void AddJob(flags::Command& program);
 void AddBench(flags::Command& program);
 
 }  // namespace drpc::command

@@ -23,9 +23,6 @@ struct Flags {
   bool follow = false;
 };
 
-// A table after a blank line, or nothing if it has only its header.
-std::string Section(const Rows& rows) { return rows.size() > 1 ? "\n\n" + Columns(rows) : ""; }
-
 std::string DescribeList(const v1::ListResponse& list) {
   Rows deployments = {{"NAME", "KIND", "VERSION", "STATE", "FUNCTIONS"}};
   for (const v1::Deployment& one : list.deployments()) {

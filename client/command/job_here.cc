@@ -21,11 +21,12 @@ absl::StatusOr<trident::JobStatus> Watch(trident::Jobs& jobs, uint64_t id, tride
   while (trident::Clock::now() < deadline) {
     absl::StatusOr<trident::JobStatus> run = jobs.Await(id, std::min(deadline, trident::Clock::now() + kRedraw));
     if (!run.ok() || run->state != trident::RunState::kRunning) return run;
-    ShowProgress(*run, bar);
+    ShowProgress(ToProto(*run), bar);
   }
   jobs.Suspend(id).IgnoreError();
   absl::StatusOr<trident::JobStatus> run = jobs.Await(id);
-  if (run.ok()) run->cause.Update(absl::DeadlineExceededError("the job ran past --timeout"));
+  if (run.ok() && run->state == trident::RunState::kSuspended)
+    run->cause.Update(absl::DeadlineExceededError("the job ran past --timeout"));
   return run;
 }
 
@@ -63,10 +64,9 @@ Exit LocalJob::Run(const trident::Topology& topology, trident::JobsOptions optio
   if (run.ok()) run = Watch(**jobs, run->id, deadline);
   if (!run.ok()) return Failed(run.status());
 
-  const bool completed = run->state == trident::RunState::kCompleted;
-  const Exit exit = completed ? Exit::kOk : FailedJob(run->cause);
-  std::cerr << StepsTable(*run) << '\n';
-  if (!completed && !data_dir.empty()) std::cerr << "The same command resumes the job, and --again starts it afresh.\n";
+  const Exit exit = ReportEnd(ToProto(*run));
+  if (exit != Exit::kOk && !data_dir.empty())
+    std::cerr << "The same command resumes the job, and --again starts it afresh.\n";
   return exit;
 }
 

@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   drpc::command::AddDeployments(program);
   drpc::command::AddPush(program);
   drpc::command::AddState(program);
+  drpc::command::AddJob(program);
   drpc::command::AddBench(program);
   return program.Main(argc, argv);
 }

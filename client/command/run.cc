@@ -37,7 +37,8 @@ class OwnOrRemote final : public trident::Dispatcher {
 };
 
 Exit RunJob(const RunFlags& given) {
-  if (given.call.given()) return WrongUse(absl::InvalidArgumentError("give a FUNCTION and its flags, or --job, not both"));
+  if (given.call.given())
+    return WrongUse(absl::InvalidArgumentError("give a FUNCTION and its flags, or --job, not both"));
   trident::Engine engine(given.engine);
   const auto file = given.topology.Read();
   if (!file.ok()) return BadFile(file.status());
@@ -58,8 +59,9 @@ Exit RunJob(const RunFlags& given) {
 
 Exit Run(const RunFlags& given) {
   if (!given.job.name.empty()) return RunJob(given);
-  if (given.call.function().empty()) return WrongUse(absl::InvalidArgumentError("give a FUNCTION or --job"));
-  if (given.job.again || !given.job.data_dir.empty()) return WrongUse(absl::InvalidArgumentError("--data-dir and --again are for --job"));
+  if (given.call.function().empty()) return WrongUse(absl::InvalidArgumentError("FUNCTION is required, or --job"));
+  if (given.job.again || !given.job.data_dir.empty())
+    return WrongUse(absl::InvalidArgumentError("--data-dir and --again are for --job"));
   trident::Engine engine(given.engine);
   const auto topology = given.topology.Compile(engine);
   if (!topology.ok()) return BadFile(topology.status());
@@ -80,9 +82,9 @@ Exit Run(const RunFlags& given) {
 
 void AddRun(flags::Command& program) {
   const auto given = std::make_shared<RunFlags>();
-  flags::Command command = program.Add(
-      "run",
-      "Runs a function or a job of a topology file in this process; with --server, its `call` steps reach that server's too");
+  flags::Command command = program.Add("run",
+                                       "Runs a function or a job of a topology file in this process; with --server, "
+                                       "its `call` steps reach that server's too");
   given->topology.AddTo(command);
   given->call.AddTo(command, false);
   given->job.AddTo(command);

@@ -148,6 +148,7 @@ absl::Status Deployment::Deactivate() {
 void Deployment::Undeploy() {
   host_.storage.Replace(name_, state_.record, {});
   StopStreams();
+  jobs_.SuspendAll();
   host_.gateway.Remove(name_);
   log_->Discard();
   State old;
@@ -224,17 +225,20 @@ absl::Status Deployment::Switch(State next, const Abandoned& abandoned, const st
   }
   // Pushes now wait at the new version, whose streams go on from where the old one's stop.
   if (Streams* old = StreamsOf(next.instance); old != nullptr && next.instance != state_.instance) old->Stop();
+  if (next.instance != state_.instance) jobs_.Define(state_.instance->jobs(), ContextFor(0, nullptr));
   if (!state_.active) StopStreams();
   StartStreams(abandoned);
   return absl::OkStatus();
 }
 
 void Deployment::StartStreams(const Abandoned& abandoned) {
-  if (Streams* streams = StreamsOf(state_.instance); streams != nullptr && state_.active && !host_.starting)
-    streams->Start(abandoned);
+  if (!state_.active || host_.starting) return;
+  if (Streams* streams = StreamsOf(state_.instance)) streams->Start(abandoned);
+  jobs_.Start();
 }
 
 void Deployment::StopStreams() {
+  jobs_.Stop();
   if (Streams* streams = StreamsOf(state_.instance)) streams->Stop();
 }
 

@@ -10,6 +10,7 @@
 #include "drpc-server/deployments/instance.h"
 #include "drpc-server/deployments/storage.h"
 #include "drpc-server/gateway/gateway.h"
+#include "drpc-server/jobs/deployment_jobs.h"
 #include "drpc-server/states/stores.h"
 
 namespace drpc {
@@ -43,11 +44,12 @@ class Deployment {
   absl::Status Resume(const Abandoned& abandoned);
   void AwaitReady(const Abandoned& abandoned) const;
 
-  // Starting does nothing unless it is active.
+  // These go for its jobs too. Starting does nothing unless it is active.
   void StartStreams(const Abandoned& abandoned);
   void StopStreams();
   // The one that serves, or null.
   std::shared_ptr<Instance> instance() const;
+  const DeploymentJobs& jobs() const { return jobs_; }
 
   // False until a first deploy has succeeded.
   bool exists() const;
@@ -80,6 +82,7 @@ class Deployment {
   // Held to write `state_`, and by the const methods to read it.
   mutable std::mutex mutex_;
   State state_;
+  DeploymentJobs jobs_;
 };
 
 }  // namespace drpc

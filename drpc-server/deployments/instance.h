@@ -22,6 +22,7 @@ namespace drpc {
 
 class Gateway;
 class Workers;
+struct JobsOfVersion;
 
 // Whether whoever asked for a slow change has stopped waiting for it.
 using Abandoned = std::function<bool()>;
@@ -40,6 +41,7 @@ class Instance {
   virtual std::shared_ptr<Function> Serve(const std::string& name) = 0;
   // Null if it has none. Asked for once it is prepared.
   virtual Streams* streams() { return nullptr; }
+  virtual const JobsOfVersion* jobs() const { return nullptr; }
   virtual void Describe(v1::Deployment& /*status*/) const {}
 };
 

@@ -2,7 +2,9 @@
 
 #include "client/streams/dead_letters.h"
 #include "drpc-server/deployments/instance.h"
+#include "drpc-server/gateway/as_admin.h"
 #include "drpc-server/gateway/gateway.h"
+#include "drpc-server/jobs/deployment_jobs.h"
 #include "trident/text.h"
 #include "trident/topology_file.h"
 
@@ -24,24 +26,13 @@ class PlanFunction final : public Function {
   std::shared_ptr<const trident::Plan> plan_;
 };
 
-// What a deployment runs by itself was set going by the admin.
-class AsAdmin final : public trident::Dispatcher {
- public:
-  explicit AsAdmin(trident::Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
-
-  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override {
-    call.caller = kAdmin;
-    return dispatcher_.Dispatch(function, std::move(call), std::move(done));
-  }
-
- private:
-  trident::Dispatcher& dispatcher_;
-};
-
 class TopologyInstance final : public Instance {
  public:
-  TopologyInstance(std::shared_ptr<trident::CompiledTopology> topology, InstanceContext context)
-      : context_(std::move(context)), topology_(std::move(topology)), as_admin_(context_.gateway) {}
+  TopologyInstance(std::shared_ptr<trident::CompiledTopology> topology, JobsOfVersion jobs, InstanceContext context)
+      : context_(std::move(context)),
+        topology_(std::move(topology)),
+        jobs_(std::move(jobs)),
+        as_admin_(context_.gateway) {}
 
   absl::StatusOr<std::vector<std::string>> AwaitNames(const Abandoned& /*abandoned*/) override {
     std::vector<std::string> names;
@@ -64,13 +55,25 @@ class TopologyInstance final : public Instance {
   }
 
   Streams* streams() override { return streams_.get(); }
+  const JobsOfVersion* jobs() const override { return &jobs_; }
 
  private:
   InstanceContext context_;
   std::shared_ptr<trident::CompiledTopology> topology_;
+  JobsOfVersion jobs_;
   AsAdmin as_admin_;
   std::unique_ptr<Streams> streams_;
 };
+
+absl::StatusOr<std::shared_ptr<Instance>> StartWithJobs(const trident::Topology& topology, JobsOfVersion jobs,
+                                                        const InstanceContext& context) {
+  absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> compiled = topology.Compile(context.engine);
+  if (!compiled.ok()) return compiled.status();
+  if (!context.resumed) {
+    if (const auto checked = trident::CheckJobs(topology, context.engine); !checked.ok()) return checked.status();
+  }
+  return std::make_shared<TopologyInstance>(*std::move(compiled), std::move(jobs), context);
+}
 
 absl::StatusOr<trident::TopologyFile> Parse(const v1::DeployRequest& request, const VersionFolder* folder) {
   return trident::ParseTopologyFile(request.topology().text(), FileOptionsOf(request, folder));
@@ -103,9 +106,7 @@ trident::OpenOptions OpenOptionsOf(const InstanceContext& context) {
 
 absl::StatusOr<std::shared_ptr<Instance>> StartTopology(const trident::Topology& topology,
                                                         const InstanceContext& context) {
-  absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> compiled = topology.Compile(context.engine);
-  if (!compiled.ok()) return compiled.status();
-  return std::make_shared<TopologyInstance>(*std::move(compiled), context);
+  return StartWithJobs(topology, {topology}, context);
 }
 
 absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequest& request,
@@ -117,7 +118,10 @@ absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequ
     return absl::InvalidArgumentError(request.topology().path() + ": `files` lists " + trident::Quote(listed) +
                                       ", which was not uploaded");
   }
-  return StartTopology(file->topology, context);
+  absl::StatusOr<JobsOfVersion> jobs =
+      trident::JobNames(file->topology).empty() ? JobsOfVersion() : JobsOfFile(request, context);
+  if (!jobs.ok()) return jobs.status();
+  return StartWithJobs(file->topology, *std::move(jobs), context);
 }
 
 absl::StatusOr<std::string> NameOf(const v1::DeployRequest& request) {

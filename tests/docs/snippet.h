@@ -1,5 +1,6 @@
 // Checks a snippet against its own comments: the calls of tests/trident/stated_answers.h and, in C++, a comment
-// `// prints TEXT` for each line of standard output.
+// `// prints TEXT` for each line of standard output. A file's first job states the same with `# prints TEXT`, and may
+// add `# fails with TEXT`.
 #pragma once
 
 #include <gtest/gtest.h>

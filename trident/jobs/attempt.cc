@@ -50,7 +50,8 @@ Attempt::Attempt(std::unique_ptr<StepCompiler> compiler, const JobPlan& job, Run
   JobStatus& status = run_.status;
   status.steps.clear();
   for (const StepPlan* step : job.flow.Steps()) {
-    for (size_t partition = 0; partition < step->partitions; ++partition) status.steps.push_back({step->SliceName(partition)});
+    for (size_t partition = 0; partition < step->partitions; ++partition)
+      status.steps.push_back({step->SliceName(partition)});
   }
   const std::vector<const StepPlan*> on_failure = job.on_failure.Steps();
   for (const StepStatus& before : start_.status.steps) {
@@ -58,8 +59,10 @@ Attempt::Attempt(std::unique_ptr<StepCompiler> compiler, const JobPlan& job, Run
     const std::optional<StreamRecord> record = history.StepRecord(start_, before.name);
     if (!record) continue;
     if (const auto same = std::ranges::find(status.steps, before.name, &StepStatus::name); same != status.steps.end()) {
-      *same = {before.name, before.state == RunState::kCompleted ? before.state : RunState::kWaiting, before.time, record->counts};
-    } else if (record->counts.batches == 0 || std::ranges::count(on_failure, before.name.substr(0, before.name.find('[')), &StepPlan::name) != 0) {
+      *same = {before.name, before.state == RunState::kCompleted ? before.state : RunState::kWaiting, before.time,
+               record->counts};
+    } else if (record->counts.batches == 0 ||
+               std::ranges::count(on_failure, before.name.substr(0, before.name.find('[')), &StepPlan::name) != 0) {
       history.DropStepRecord(start_, before.name);
     } else {
       RefuseChange(Cat("run ", status.id, " has begun step ", Quote(before.name), ", which the job no longer has"));
@@ -86,14 +89,16 @@ void Attempt::RunOnFailure() {
   RunFlow(job_.on_failure);
   const RunRecord run = record();
   for (const StepPlan* step : job_.on_failure.Steps()) {
-    for (size_t partition = 0; partition < step->partitions; ++partition) history_.DropStepRecord(run, step->SliceName(partition));
+    for (size_t partition = 0; partition < step->partitions; ++partition)
+      history_.DropStepRecord(run, step->SliceName(partition));
   }
 }
 
 bool Attempt::RunFlow(const FlowPlan& flow) {
   return std::ranges::all_of(flow.stages, [this](const FlowPlan::Stage& stage) {
     if (stage.step.definition != nullptr) return RunStep(stage.step);
-    return SideBySide(stage.branches.size(), [&](size_t branch) { return RunFlow(*std::next(stage.branches.begin(), branch)); });
+    return SideBySide(stage.branches.size(),
+                      [&](size_t branch) { return RunFlow(*std::next(stage.branches.begin(), branch)); });
   });
 }
 
@@ -118,7 +123,7 @@ bool Attempt::RunStep(const StepPlan& step) try {
                      .record = start_.RecordOf(step.SliceName(left[index])),
                      .partition = left[index],
                      .partitions = step.partitions,
-                     .run = Cat(start_.token, " ", step.name()),
+                     .run = start_.SinkRun(step.name()),
                      .skipped = skipped});
   });
 } catch (...) {
@@ -134,12 +139,16 @@ std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
     const JobStatus status = record().status;
     const std::string cause(status.cause.message());
     auto told = std::make_shared<Definition>(*definition);
-    told->source->open = FixedSource({"job", "run", "step", "cause"},
-                                     {{{status.job, status.id, status.failed_step, IsUtf8(cause) ? cause : Quote(cause)}}}).open;
+    told->source->open =
+        FixedSource({"job", "run", "step", "cause"},
+                    {{{status.job, status.id, status.failed_step, IsUtf8(cause) ? cause : Quote(cause)}}})
+            .open;
     definition = std::move(told);
   }
-  const std::shared_ptr<Compiled> compiled = compiler_->Compile(definition, history_.store().List(), options_.dispatcher == nullptr);
-  for (const size_t state : compiled->last_stream().hidden) compiled->states().specs()[state].name += start_.LaneSuffix();
+  const std::shared_ptr<Compiled> compiled =
+      compiler_->Compile(definition, history_.store().List(), options_.dispatcher == nullptr);
+  for (const size_t state : compiled->last_stream().hidden)
+    compiled->states().specs()[state].name += start_.LaneSuffix();
   const std::string ends = EndsOf(*compiled);
   {
     const std::lock_guard lock(mutex_);
@@ -151,15 +160,15 @@ std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
     const std::lock_guard lock(mutex_);
     return stopping_ || Clock::now() >= deadline_;
   };
-  const absl::Status opened = compiled->Open(
-      {.store = options_.store,
-       .dispatcher = options_.dispatcher,
-       .abandoned = abandoned,
-       .now = options_.now,
-       .log = options_.log,
-       .dead_letters = [this](const std::string& record) {
-         return history_.SkippedSink(start_.status.id, record.substr(start_.RecordOf("").size()));
-       }});
+  const absl::Status opened =
+      compiled->Open({.store = options_.store,
+                      .dispatcher = options_.dispatcher,
+                      .abandoned = abandoned,
+                      .now = options_.now,
+                      .log = options_.log,
+                      .dead_letters = [this](const std::string& record) {
+                        return history_.SkippedSink(start_.status.id, record.substr(start_.RecordOf("").size()));
+                      }});
   if (!opened.ok()) throw Error(opened);
   return compiled;
 }
@@ -197,7 +206,9 @@ void Attempt::Fail(const StepPlan& step, const std::string& slice, const absl::S
   StatusOf(slice).state = RunState::kFailed;
   if (!run_.status.cause.ok()) return;
   const bool late = cause.ok() || (absl::IsCancelled(cause) && Clock::now() >= deadline_);
-  run_.status.cause = late ? absl::DeadlineExceededError(Cat("the job ran past its timeout of ", job_.options.timeout->count(), "ms")) : cause;
+  run_.status.cause =
+      late ? absl::DeadlineExceededError(Cat("the job ran past its timeout of ", job_.options.timeout->count(), "ms"))
+           : cause;
   run_.status.failed_step = slice;
   suspends_ = job_.options.suspend_on_failure || step.definition->options.on_error.then == OnError::Then::kSuspend;
 }
@@ -224,8 +235,8 @@ RunRecord Attempt::record() const {
     const auto live = live_.find(step.name);
     if (live == live_.end()) continue;
     const StreamStatus now = live->second.runner->status();
-    step = {step.name, step.state, step.time + duration_cast<microseconds>(Stopwatch::now() - live->second.since),
-            now.counts, now.done, now.total};
+    step = {step.name,  step.state, step.time + duration_cast<microseconds>(Stopwatch::now() - live->second.since),
+            now.counts, now.done,   now.total};
   }
   return run;
 }

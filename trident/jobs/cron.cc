@@ -51,7 +51,8 @@ std::vector<std::string> FieldsOf(const std::string& cron) {
   const std::string text = shorthands.contains(cron) ? shorthands.at(cron) : absl::AsciiStrToLower(cron);
   std::vector<std::string> fields = absl::StrSplit(text, absl::ByAnyChar(" \t"), absl::SkipEmpty());
   if (fields.size() == 5) fields.insert(fields.begin(), "0");
-  if (fields.size() != 6) throw Error("give the minute, hour, day, month and weekday, with or without the second first");
+  if (fields.size() != 6)
+    throw Error("give the minute, hour, day, month and weekday, with or without the second first");
   return fields;
 }
 

@@ -19,11 +19,14 @@ Value MapOf(const std::map<std::string, std::string>& texts) { return Value::Map
 
 std::map<std::string, std::string> TextsOf(ValueView map) {
   std::map<std::string, std::string> texts;
-  for (auto items = map.items(); !items.empty(); items = items.subspan(2)) texts.emplace(items[0].text(), items[1].text());
+  for (auto items = map.items(); !items.empty(); items = items.subspan(2))
+    texts.emplace(items[0].text(), items[1].text());
   return texts;
 }
 
-std::string FilledName(const JobStatus& run) { return Cat("filled by ", ToJson(Value::List({run.job, MapOf(run.arguments)}))); }
+std::string FilledName(const JobStatus& run) {
+  return Cat("filled by ", ToJson(Value::List({run.job, MapOf(run.arguments)})));
+}
 
 std::string SkippedName(uint64_t run, const std::string& slice, uint64_t row) { return Cat(run, " ", row, " ", slice); }
 
@@ -35,10 +38,12 @@ class SkippedRows final : public StreamSink {
  public:
   using Keep = std::function<void(uint64_t first, const std::vector<Value>& rows)>;
 
-  SkippedRows(const SinkContext& context, Keep keep) : log_(context.log), keep_(std::move(keep)), saved_(context.saved) {}
+  SkippedRows(const SinkContext& context, Keep keep)
+      : log_(context.log), keep_(std::move(keep)), saved_(context.saved) {}
 
   void Write(const Chunk& rows) override {
-    for (size_t row = 0; row < rows.rows; ++row) rows_.push_back(Value::List({rows[1][row], rows[2][row], rows[3][row]}));
+    for (size_t row = 0; row < rows.rows; ++row)
+      rows_.push_back(Value::List({rows[1][row], rows[2][row], rows[3][row]}));
   }
 
   std::string Commit() override {
@@ -46,7 +51,8 @@ class SkippedRows final : public StreamSink {
     keep_(first, rows_);
     for (const Value& row : rows_) {
       const auto items = row.items();
-      log_(Cat(items[0].is_null() ? "" : Cat(items[0].text(), ": "), "skipped ", ToJson(items[1]), ": ", items[2].text()));
+      log_(Cat(items[0].is_null() ? "" : Cat(items[0].text(), ": "), "skipped ", ToJson(items[1]), ": ",
+               items[2].text()));
     }
     return saved_ = std::to_string(first + std::exchange(rows_, {}).size());
   }
@@ -110,8 +116,9 @@ RunRecord RunRecord::FromValue(ValueView value) {
   if (const ValueView stopped = value.Find("stopped"); !stopped.is_null()) run.status.stopped = stopped.as_int();
   for (const ValueView stored : value.Find("steps").items()) {
     const auto items = stored.items();
-    StepStatus& step = run.status.steps.emplace_back(std::string(items[0].text()), static_cast<RunState>(items[1].as_int()),
-                                                     std::chrono::microseconds(items[2].as_int()));
+    StepStatus& step =
+        run.status.steps.emplace_back(std::string(items[0].text()), static_cast<RunState>(items[1].as_int()),
+                                      std::chrono::microseconds(items[2].as_int()));
     for (size_t item = 3; const auto count : kCounts) step.counts.*count = items[item++].as_int();
   }
   return run;
@@ -170,7 +177,8 @@ void History::Retire(const RunRecord& run, Commit& commit) const {
     }
   }
   std::erase_if(filled, [](const std::string& name) { return StateSpec{name}.hidden(); });
-  if (!filled.empty()) commit.changes.push_back(Write({{FilledName(run.status), Value::List({filled.begin(), filled.end()})}}));
+  if (!filled.empty())
+    commit.changes.push_back(Write({{FilledName(run.status), Value::List({filled.begin(), filled.end()})}}));
 }
 
 Store::Ticket History::Save(const RunRecord& run, Commit with) const {
@@ -197,12 +205,15 @@ void History::Sync(Store::Ticket ticket) const {
   if (const absl::Status synced = AwaitCommit(*store_, ticket); !synced.ok()) throw Error(synced);
 }
 
-Value History::StepValue(const Snapshot& moment, const RunRecord& run, const std::string& slice, Keeping keeping) const {
-  return Read(moment, keeping == Keeping::kDurable ? kDurable : kMemory, Cat(StreamRecord::kPrefix, run.RecordOf(slice)));
+Value History::StepValue(const Snapshot& moment, const RunRecord& run, const std::string& slice,
+                         Keeping keeping) const {
+  return Read(moment, keeping == Keeping::kDurable ? kDurable : kMemory,
+              Cat(StreamRecord::kPrefix, run.RecordOf(slice)));
 }
 
 Changes History::WriteStep(const RunRecord& run, const std::string& slice, Keeping keeping, Value value) const {
-  return Write(keeping == Keeping::kDurable ? kDurable : kMemory, {{Cat(StreamRecord::kPrefix, run.RecordOf(slice)), std::move(value)}});
+  return Write(keeping == Keeping::kDurable ? kDurable : kMemory,
+               {{Cat(StreamRecord::kPrefix, run.RecordOf(slice)), std::move(value)}});
 }
 
 std::optional<StreamRecord> History::StepRecord(const RunRecord& run, const std::string& slice) const {
@@ -214,8 +225,9 @@ std::optional<StreamRecord> History::StepRecord(const RunRecord& run, const std:
 }
 
 void History::DropStepRecord(const RunRecord& run, const std::string& slice) const {
-  store_->Apply({.changes = {WriteStep(run, slice, Keeping::kDurable, nullptr), WriteStep(run, slice, Keeping::kMemory, nullptr)},
-                 .urgent = false});
+  store_->Apply(
+      {.changes = {WriteStep(run, slice, Keeping::kDurable, nullptr), WriteStep(run, slice, Keeping::kMemory, nullptr)},
+       .urgent = false});
 }
 
 std::vector<std::string> History::Filled(const JobStatus& run) const {

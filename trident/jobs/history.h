@@ -21,6 +21,7 @@ struct RunRecord {
   bool over() const { return status.state == RunState::kCompleted || status.state == RunState::kCancelled; }
   // The name under which a step or partition stores its position.
   std::string RecordOf(const std::string& slice) const;
+  std::string SinkRun(const std::string& step) const { return token + " " + step; }
   // What ends the names of its states of open windows.
   std::string LaneSuffix() const;
 

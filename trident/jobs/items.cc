@@ -6,7 +6,8 @@ namespace {
 
 class ItemBatch final : public SourceBatch {
  public:
-  ItemBatch(std::unique_ptr<SourceBatch> rows, std::vector<BadRow> bad) : rows_(std::move(rows)), bad_(std::move(bad)) {}
+  ItemBatch(std::unique_ptr<SourceBatch> rows, std::vector<BadRow> bad)
+      : rows_(std::move(rows)), bad_(std::move(bad)) {}
 
   void Rewind() override {
     rows_->Rewind();
@@ -48,7 +49,9 @@ class Reader final : public StreamSource {
     return {items_ == before ? nullptr : std::move(batch), ended_, true};
   }
 
-  std::unique_ptr<SourceBatch> Replay(std::string_view range) override { return Take(std::stoull(std::string(range)) - items_); }
+  std::unique_ptr<SourceBatch> Replay(std::string_view range) override {
+    return Take(std::stoull(std::string(range)) - items_);
+  }
 
  private:
   std::unique_ptr<SourceBatch> Take(uint64_t most) {
@@ -119,9 +122,9 @@ SourceSpec ItemReader(Schema schema, std::function<ReadItem(const ReaderStart&)>
           .finite = true,
           .replays = Replays::kIdentical,
           .divides = true,
-          .open = [open = std::move(open)](const SourceContext& context, const Schema& compiled) {
-            return std::make_unique<Reader>(open, context, compiled);
-          }};
+          .open = [open = std::move(open)](
+                      const SourceContext& context,
+                      const Schema& compiled) { return std::make_unique<Reader>(open, context, compiled); }};
 }
 
 std::function<Stream(const Stream&)> ItemProcessor(Fields in, Function process, Fields out) {

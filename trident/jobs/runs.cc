@@ -20,13 +20,15 @@ JobsOptions WithDefaults(JobsOptions options) {
 }
 
 Error WrongState(const JobStatus& run, std::string_view act) {
-  return {absl::StatusCode::kFailedPrecondition, Cat("cannot ", act, " run ", NameOf(run), ", which is ", NameOf(run.state))};
+  return {absl::StatusCode::kFailedPrecondition,
+          Cat("cannot ", act, " run ", NameOf(run), ", which is ", NameOf(run.state))};
 }
 
 }  // namespace
 
 std::string_view NameOf(RunState state) {
-  constexpr std::array<std::string_view, 6> kNames = {"waiting", "running", "suspended", "failed", "cancelled", "completed"};
+  constexpr std::array<std::string_view, 6> kNames = {"waiting", "running",   "suspended",
+                                                      "failed",  "cancelled", "completed"};
   return kNames[static_cast<size_t>(state)];
 }
 
@@ -41,7 +43,13 @@ absl::StatusOr<std::unique_ptr<Jobs>> Jobs::Open(JobsOptions options) try {
 Runs::Runs(JobsOptions options)
     : options_(WithDefaults(std::move(options))), own_clock_(options_.now), history_(options_.store), saved_(history_) {
   if (!own_clock_) options_.now = [] { return absl::ToUnixMillis(absl::Now()); };
-  for (RunRecord& record : history_.Load()) runs_[record.status.id].record = record;
+  Load();
+}
+
+void Runs::Load() {
+  const std::vector<RunRecord> stored = history_.Load();
+  runs_.clear();
+  for (const RunRecord& record : stored) runs_[record.status.id].record = record;
 }
 
 Runs::~Runs() {
@@ -68,7 +76,8 @@ Runs::Run& Runs::Get(uint64_t id) const {
 void Runs::Activate() {
   const std::lock_guard turn(switching_);
   Lock lock(mutex_);
-  deactivated_ = false;
+  // Its states may have been dropped meanwhile, and its history with them.
+  if (std::exchange(deactivated_, false)) Load();
   if (std::exchange(active_, true)) return;
   PlanSchedules();
   std::vector<uint64_t> waiting;
@@ -98,7 +107,8 @@ void Runs::Deactivate() {
 
 JobStatus Runs::Launch(Lock& lock, RunRecord record, Prepared prepared) {
   const uint64_t id = record.status.id;
-  const auto attempt = std::make_shared<Attempt>(std::move(prepared.compiler), *prepared.job, std::move(record), history_, options_);
+  const auto attempt =
+      std::make_shared<Attempt>(std::move(prepared.compiler), *prepared.job, std::move(record), history_, options_);
   record = attempt->record();
   const Store::Ticket ticket = history_.Save(record);
   std::thread thread([this, id, attempt, version = std::move(prepared.version)] { Serve(id, attempt); });
@@ -119,7 +129,10 @@ void Runs::Serve(uint64_t id, std::shared_ptr<Attempt> attempt) {
     if (record->status.state == RunState::kRunning) record->status.state = Get(id).halt_as;
     lock.unlock();
     record->status.stopped = options_.now();
+    const Leftovers leftovers =
+        record->status.state == RunState::kCancelled ? Leftovers(history_, *record) : Leftovers();
     history_.Sync(history_.Save(*record));
+    Discard(leftovers);
   } catch (...) {
     record = attempt->record();
     record->status.state = RunState::kFailed;
@@ -136,6 +149,19 @@ void Runs::Serve(uint64_t id, std::shared_ptr<Attempt> attempt) {
   changed_.notify_all();
   lock.unlock();
   if (before.joinable()) before.join();
+}
+
+void Runs::Discard(const Leftovers& leftovers) const try {
+  const RunRecord& run = leftovers.run();
+  // A run that starts from a snapshot may go on with them.
+  if (leftovers.empty() ||
+      std::ranges::any_of(saved_.List(), [&](const auto& one) { return saved_.RunOf(one.first).token == run.token; }))
+    return;
+  const Prepared prepared = Prepare(run.status.job, run.given, run.working_folder);
+  leftovers.Discard(*prepared.job, *prepared.compiler, options_);
+} catch (...) {
+  options_.log(std::string(
+      CurrentFailure("the unfinished output of run " + NameOf(leftovers.run().status) + " stays").message()));
 }
 
 void Runs::Prune() try {
@@ -185,11 +211,13 @@ absl::StatusOr<JobStatus> Runs::Halt(uint64_t id, RunState as) try {
   if (run.record.over() || (as == RunState::kSuspended && run.record.status.state == RunState::kFailed)) {
     throw WrongState(run.record.status, as == RunState::kSuspended ? "suspend" : "cancel");
   }
+  const Leftovers leftovers = as == RunState::kCancelled ? Leftovers(history_, run.record) : Leftovers();
   const Store::Ticket ticket = Settle(run, as);
   const JobStatus status = run.record.status;
   Prune();
   lock.unlock();
   history_.Sync(ticket);
+  Discard(leftovers);
   return status;
 } catch (...) {
   return CurrentFailure("");
@@ -213,7 +241,8 @@ JobStatus Runs::GoOn(uint64_t id) {
   for (const auto& [other_id, other] : runs_) {
     const JobStatus& status = other.record.status;
     if (other_id > id && status.job == before.status.job && status.arguments == before.status.arguments) {
-      refusal = absl::FailedPreconditionError(Cat("run ", NameOf(status), " has taken the place of ", NameOf(before.status)));
+      refusal =
+          absl::FailedPreconditionError(Cat("run ", NameOf(status), " has taken the place of ", NameOf(before.status)));
     }
   }
   CheckRoom();
@@ -228,9 +257,7 @@ JobStatus Runs::GoOn(uint64_t id) {
   }
 }
 
-absl::StatusOr<JobStatus> Runs::Resume(uint64_t id) try {
-  return GoOn(id);
-} catch (...) {
+absl::StatusOr<JobStatus> Runs::Resume(uint64_t id) try { return GoOn(id); } catch (...) {
   return CurrentFailure("");
 }
 

@@ -9,6 +9,7 @@
 
 #include "trident/jobs/attempt.h"
 #include "trident/jobs/cron.h"
+#include "trident/jobs/leftovers.h"
 #include "trident/jobs/snapshots.h"
 
 namespace trident {
@@ -78,9 +79,11 @@ class Runs final : public Jobs {
   void StopAttempt(Lock& lock, uint64_t id, RunState as);
   Store::Ticket Settle(Run& run, RunState state);
   Run& Get(uint64_t id) const;
+  void Load();
   void Prune();
 
   absl::StatusOr<JobStatus> Halt(uint64_t id, RunState as);
+  void Discard(const Leftovers& leftovers) const;
   void Serve(uint64_t id, std::shared_ptr<Attempt> attempt);
   void FollowSchedules();
   void PlanSchedules();

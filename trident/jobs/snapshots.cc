@@ -64,8 +64,10 @@ Value SavedRuns::Get(const std::string& name) const {
 }
 
 Store::Ticket SavedRuns::Save(const RunRecord& run, const std::string& name) const {
-  if (name.empty() || name.size() > kLongestName || !IsUtf8(name)) throw Error(Cat("a snapshot's name is 1 to ", kLongestName, " bytes of UTF-8"));
-  if (!history_.Read(Cat(kPrefix, name)).is_null()) throw Error(absl::StatusCode::kAlreadyExists, Cat("there is a snapshot ", Quote(name), " already"));
+  if (name.empty() || name.size() > kLongestName || !IsUtf8(name))
+    throw Error(Cat("a snapshot's name is 1 to ", kLongestName, " bytes of UTF-8"));
+  if (!history_.Read(Cat(kPrefix, name)).is_null())
+    throw Error(absl::StatusCode::kAlreadyExists, Cat("there is a snapshot ", Quote(name), " already"));
   // A state is read as it is only while it is open, and a step may open one just before the moment.
   const OpenStates before(store_, store_.List());
   const std::shared_ptr<const Snapshot> moment = store_.newest();
@@ -92,8 +94,8 @@ Store::Ticket SavedRuns::Save(const RunRecord& run, const std::string& name) con
   }
   const OpenStates copies(store_, CopiesOf(name, specs));
   Commit commit{{history_.Write({{Cat(kPrefix, name), Value::Map({{"run", run.ToValue()},
-                                                                 {"positions", Value::List(positions)},
-                                                                 {"states", Value::List(states)}})}})}};
+                                                                  {"positions", Value::List(positions)},
+                                                                  {"states", Value::List(states)}})}})}};
   for (size_t state = 0; state < specs.size(); ++state) {
     commit.changes.push_back(Replace(copies[state], *views[state], *specs[state].shape, store_.collide_hashes()));
   }
@@ -127,7 +129,8 @@ Store::Ticket SavedRuns::Restore(const std::string& name, const RunRecord& run) 
   const Value snapshot = Get(name);
   const std::string old_lane = RunOf(name).LaneSuffix();
   const auto move_to_lane = [&](std::string& state) {
-    if (state.starts_with('(') && state.ends_with(old_lane)) state.replace(state.size() - old_lane.size(), old_lane.size(), run.LaneSuffix());
+    if (state.starts_with('(') && state.ends_with(old_lane))
+      state.replace(state.size() - old_lane.size(), old_lane.size(), run.LaneSuffix());
   };
   std::vector<StateSpec> specs = SpecsOf(snapshot);
   const OpenStates copies(store_, CopiesOf(name, specs));
@@ -144,13 +147,15 @@ Store::Ticket SavedRuns::Restore(const std::string& name, const RunRecord& run) 
   const std::shared_ptr<const Snapshot> now = store_.newest();
   Commit commit;
   for (size_t state = 0; state < specs.size(); ++state) {
-    commit.changes.push_back(Replace(states[state], *(*now)[copies[state]], *specs[state].shape, store_.collide_hashes()));
+    commit.changes.push_back(
+        Replace(states[state], *(*now)[copies[state]], *specs[state].shape, store_.collide_hashes()));
   }
   for (const ValueView position : snapshot.Find("positions").items()) {
     const auto items = position.items();
     StreamRecord record = StreamRecord::FromValue(items[2]);
     std::ranges::for_each(record.targets, move_to_lane);
-    commit.changes.push_back(history_.WriteStep(run, std::string(items[0].text()), static_cast<Keeping>(items[1].as_int()), record.ToValue()));
+    commit.changes.push_back(history_.WriteStep(run, std::string(items[0].text()),
+                                                static_cast<Keeping>(items[1].as_int()), record.ToValue()));
   }
   return history_.Save(run, std::move(commit));
 }

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "absl/cleanup/cleanup.h"
 #include "trident/jobs/runs.h"
 #include "trident/text/message.h"
 
@@ -28,7 +29,8 @@ Runs::Prepared Runs::Prepare(const std::string& job, const Arguments& given, con
   lock.unlock();
   FindJob(*Blueprint::Of(version->topology), job);
   if (!given.empty() && !version->redefine) throw Error(Cat("job ", Quote(job), " takes no arguments"));
-  const absl::StatusOr<Topology> topology = given.empty() ? version->topology : version->redefine(given, working_folder);
+  const absl::StatusOr<Topology> topology =
+      given.empty() ? version->topology : version->redefine(given, working_folder);
   if (!topology.ok()) throw Error(topology.status());
   const JobPlan& plan = FindJob(*Blueprint::Of(*topology), job);
   plan.Check();
@@ -38,7 +40,8 @@ Runs::Prepared Runs::Prepare(const std::string& job, const Arguments& given, con
 void Runs::CheckRoom() const {
   if (deactivated_) throw Error(absl::StatusCode::kUnavailable, "jobs are deactivated");
   if (running_ < options_.max_running) return;
-  throw Error(absl::StatusCode::kResourceExhausted, Cat("the limit of ", options_.max_running, " running jobs is reached"));
+  throw Error(absl::StatusCode::kResourceExhausted,
+              Cat("the limit of ", options_.max_running, " running jobs is reached"));
 }
 
 RunRecord Runs::NewRecord(const JobRequest& request, const JobPlan& job) const {
@@ -65,13 +68,17 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
   Lock turn = restores ? Lock(saving_) : Lock();
   if (restores) {
     const RunRecord saved = saved_.RunOf(request.snapshot);
-    if (saved.status.job != request.job) throw Error(Cat("the snapshot ", Quote(request.snapshot), " is of job ", Quote(saved.status.job)));
-    if (request.arguments.empty()) std::tie(request.arguments, request.working_folder) = std::tie(saved.given, saved.working_folder);
+    if (saved.status.job != request.job)
+      throw Error(Cat("the snapshot ", Quote(request.snapshot), " is of job ", Quote(saved.status.job)));
+    if (request.arguments.empty())
+      std::tie(request.arguments, request.working_folder) = std::tie(saved.given, saved.working_folder);
   }
   Prepared prepared = Prepare(request.job, request.arguments, request.working_folder);
   const JobPlan& job = *prepared.job;
   prepared.compiler->Check(job);
 
+  Leftovers leftovers;
+  const absl::Cleanup discard = [&] { Discard(leftovers); };
   Lock lock(mutex_);
   Run* last = nullptr;
   for (auto& [id, run] : runs_) {
@@ -86,16 +93,26 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
     const JobStatus status = last->Now().status;
     if (request.if_absent && status.state != RunState::kFailed) return status;
     if (last->attempt != nullptr || (restores && !request.again)) {
-      throw Error(absl::StatusCode::kAlreadyExists, Cat("run ", NameOf(status), " has the same arguments, and is ", NameOf(status.state)));
+      throw Error(absl::StatusCode::kAlreadyExists,
+                  Cat("run ", NameOf(status), " has the same arguments, and is ", NameOf(status.state)));
     }
     CheckRoom();
-    if (!request.again && !scheduled) return Launch(lock, last->record, std::move(prepared));
+    if (!request.again && !scheduled) {
+      RunRecord resumed = last->record;
+      resumed.given = request.arguments;
+      resumed.working_folder = request.working_folder;
+      return Launch(lock, std::move(resumed), std::move(prepared));
+    }
+    Leftovers given_up(history_, last->record);
+    // The history goes on showing that a scheduled run failed.
     if (!scheduled) Settle(*last, RunState::kCancelled);
+    leftovers = std::move(given_up);
   }
   CheckRoom();
   RunRecord record = NewRecord(request, job);
   const std::vector<std::string> replaced = restores ? saved_.StatesOf(request.snapshot) : std::vector<std::string>();
-  for (const std::string& state : request.again || scheduled ? std::vector<std::string>() : history_.Filled(record.status)) {
+  for (const std::string& state :
+       request.again || scheduled ? std::vector<std::string>() : history_.Filled(record.status)) {
     if (std::ranges::count(replaced, state) != 0) continue;
     throw Error(absl::StatusCode::kFailedPrecondition,
                 Cat("job ", Quote(job.name), " has already run with these arguments, into the state ", Quote(state),
@@ -109,9 +126,7 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
   return GoOn(id);
 }
 
-absl::StatusOr<JobStatus> Runs::Start(const JobRequest& request) try {
-  return Begin(request, false);
-} catch (...) {
+absl::StatusOr<JobStatus> Runs::Start(const JobRequest& request) try { return Begin(request, false); } catch (...) {
   return CurrentFailure("");
 }
 
@@ -119,7 +134,8 @@ void Runs::PlanSchedules() {
   const int64_t now = options_.now();
   std::map<std::string, Due> due;
   for (const auto& job : Blueprint::Of(version_->topology)->jobs) {
-    const absl::StatusOr<Cron> cron = job->options.schedule ? Cron::Parse(*job->options.schedule) : absl::NotFoundError("");
+    const absl::StatusOr<Cron> cron =
+        job->options.schedule ? Cron::Parse(*job->options.schedule) : absl::NotFoundError("");
     if (!cron.ok()) continue;
     // A time that has just come is not lost to a new definition.
     const auto before = due_.find(job->name);

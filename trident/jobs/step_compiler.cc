@@ -20,7 +20,8 @@ Blueprint StepCompiler::Around(std::shared_ptr<const Definition> step, bool own_
   const bool tables = functions || !step->source->state.empty() || Has(*step, {"state_query", "state_scan", "read"});
   Blueprint around = *blueprint_;
   std::erase_if(around.definitions, [&](const auto& other) {
-    return !(other->kind == Definition::Kind::kTable ? tables : other->kind == Definition::Kind::kFunction && functions);
+    return !(other->kind == Definition::Kind::kTable ? tables
+                                                     : other->kind == Definition::Kind::kFunction && functions);
   });
   around.definitions.push_back(std::const_pointer_cast<Definition>(std::move(step)));
   return around;
@@ -70,7 +71,8 @@ CheckedJob StepCompiler::Check(const JobPlan& job) {
     }
     const StreamPlan& stream = (*compiled)->last_stream();
     if (step->partitions > 1 && !stream.windows.empty()) {
-      throw Error(Cat(job.Title(), ", ", definition.Title(), ": a window needs all rows, so it cannot have partitions"));
+      throw Error(
+          Cat(job.Title(), ", ", definition.Title(), ": a window needs all rows, so it cannot have partitions"));
     }
     for (const PlannedSink& sink : stream.sinks) outputs.insert(sink.spec.description);
     checked.plan += Explain(stream.plan->program());
@@ -100,12 +102,13 @@ absl::StatusOr<std::vector<CheckedJob>> CheckJobs(const Topology& topology, Engi
   std::vector<CheckedJob> checked;
   for (const auto& job : compiler.blueprint().jobs) {
     if (checked.empty()) compiler.SurveyOthers();
-    if (std::ranges::count(checked, job->name, &CheckedJob::name) != 0) throw Error(job->Title() + ": the name is taken");
+    if (std::ranges::count(checked, job->name, &CheckedJob::name) != 0)
+      throw Error(job->Title() + ": the name is taken");
     if (job->unready.ok() || job->options.schedule) {
       checked.push_back(compiler.Check(*job));
     } else {
-      checked.push_back({job->name, Cat("job ", Quote(job->name), "\n  checked when it starts: ",
-                                        std::string(job->unready.message()), "\n")});
+      checked.push_back({job->name, Cat("job ", Quote(job->name),
+                                        "\n  checked when it starts: ", std::string(job->unready.message()), "\n")});
     }
   }
   return checked;

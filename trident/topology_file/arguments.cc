@@ -33,7 +33,8 @@ class Substituter {
     }
     std::map<std::string, std::string> arguments = options_.arguments;
     for (const auto& [name, value] : defaults_) {
-      if (value->kind != Node::Kind::kNull) arguments.emplace(name, value->items.empty() ? value->text : ToJson(value->ToValue()));
+      if (value->kind != Node::Kind::kNull)
+        arguments.emplace(name, value->items.empty() ? value->text : ToJson(value->ToValue()));
     }
     return {written, std::move(arguments), std::move(unready_jobs_)};
   }
@@ -87,7 +88,10 @@ class Substituter {
       }
       if (value->kind != Node::Kind::kScalar)
         scalar.Fail(Cat("the argument ", Quote(name), " is not text, so it cannot be part of one"));
-      if (expanded.text.empty()) expanded.from_outside = value->from_outside;
+      if (expanded.text.empty()) {
+        expanded.from_outside = value->from_outside;
+        expanded.folder = value->folder;
+      }
       expanded.text += value->text;
       if (expanded.text.size() > kMaxTopologyFileBytes)
         scalar.Fail(Cat("a value is over the limit of ", kMaxTopologyFileBytes, " bytes"));
@@ -110,6 +114,7 @@ class Substituter {
     const auto declared = defaults_.find(name);
     if (const auto set = options_.arguments.find(name); set != options_.arguments.end()) {
       Node value = *FromOutside(set->second, place, "the argument " + Quote(name));
+      if (options_.argument_folders.contains(name)) value.folder = &options_.argument_folders.at(name);
       // An argument whose default is in quotes is text, whatever it is set to.
       value.quoted = declared != defaults_.end() && declared->second->quoted &&
                      declared->second->text.find("${") == std::string::npos;
@@ -117,7 +122,9 @@ class Substituter {
     }
     if (declared == defaults_.end() || declared->second->kind == Node::Kind::kNull) {
       const std::string misspelt = declared == defaults_.end() ? Suggest(name, Known()) : "";
-      const FileError lack(place.line, Cat("the argument ", Quote(name), " has no value; give it a default under `arguments`, or use --set", misspelt));
+      const FileError lack(place.line,
+                           Cat("the argument ", Quote(name),
+                               " has no value; give it a default under `arguments`, or use --set", misspelt));
       if (job_ == nullptr || !misspelt.empty()) throw FileError(lack);
       unready_jobs_.emplace(*job_, lack);
       return FromOutside("", place, "");

@@ -116,6 +116,7 @@ Schema ReadFields(const Setting& fields, Type untyped) {
 
 std::string FileContext::OutputPath(const Setting& setting, const std::string& text) const {
   if (text.empty() || text.find('\0') != std::string::npos) setting.Fail("a path");
+  if (setting.node().folder != nullptr) return fs::path(*setting.node().folder) / text;
   const fs::path folder = options_.folder.empty() ? fs::path(options_.path).parent_path() : fs::path(options_.folder);
   return (setting.node().from_outside ? fs::path(options_.working_folder) : folder) / text;
 }

@@ -47,6 +47,8 @@ struct Node {
   int depth = 0;
   // Whether its text starts with an argument that was set, or with a variable of the environment.
   bool from_outside = false;
+  // The working folder of that argument, if it has its own.
+  const std::string* folder = nullptr;
 };
 
 // Adds `item` to a list or map. Throws FileError if that passes a limit.

@@ -53,11 +53,12 @@ SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
 SinkSpec ReadFileSink(const Setting& sink, const FileContext& context) {
   const Settings file(sink, {"type", "path", "format"});
   const Setting path = file.Get("path");
-  return FileSink({path.Text() == "-" ? "-" : context.OutputPath(path, path.Text()), ReadFormat(file)});
+  return FileSink({path.Text() == "-" ? "-" : context.OutputPath(path, path.Text()), ReadFormat(file),
+                   context.options().standard_output});
 }
 
-SinkSpec ReadStdoutSink(const Setting& sink, const FileContext& /*context*/) {
-  return StdoutSink(ReadFormat(Settings(sink, {"type", "format"})));
+SinkSpec ReadStdoutSink(const Setting& sink, const FileContext& context) {
+  return FileSink({"-", ReadFormat(Settings(sink, {"type", "format"})), context.options().standard_output});
 }
 
 }  // namespace trident::yaml

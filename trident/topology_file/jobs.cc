@@ -31,7 +31,8 @@ class JobReader {
     if (const auto schedule = settings.Find("schedule")) options.schedule = ReadSchedule(*schedule);
     const Job job(topology_, entry.name(), std::move(options));
     if (const auto flow = settings.Find("flow")) {
-      if (settings.Find("source") || settings.Find("steps")) settings.Fail("a job has `flow`, or else `source` and `steps`");
+      if (settings.Find("source") || settings.Find("steps"))
+        settings.Fail("a job has `flow`, or else `source` and `steps`");
       ReadFlow(*flow, job, shared);
     } else {
       if (!settings.Find("source")) settings.Fail("a job needs `flow`, or else `source` and `steps`");
@@ -98,7 +99,8 @@ void ReadJob(const Setting& job, Topology& topology, const FileContext& context,
 }
 
 void ReadUnreadyJob(const Setting& job, Topology& topology, const std::string& lack) {
-  const Job added(topology, job.name(), {.schedule = HasKey(job, "schedule") ? std::optional(Schedule()) : std::nullopt});
+  const Job added(topology, job.name(),
+                  {.schedule = HasKey(job, "schedule") ? std::optional(Schedule()) : std::nullopt});
   Blueprint::Of(topology)->jobs.back()->unready = absl::InvalidArgumentError(lack);
 }
 

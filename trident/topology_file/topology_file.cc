@@ -77,7 +77,8 @@ class FileReader {
 
   void ReadJob(const Setting& entry) {
     const auto lack = document_.unready_jobs.find(entry.name());
-    if (lack == document_.unready_jobs.end()) return yaml::ReadJob(entry, file_.topology, *context_, document_.arguments);
+    if (lack == document_.unready_jobs.end())
+      return yaml::ReadJob(entry, file_.topology, *context_, document_.arguments);
     ReadUnreadyJob(entry, file_.topology, Cat(path_, ":", lack->second.line(), ": ", lack->second.what()));
   }
 
@@ -100,7 +101,8 @@ class FileReader {
 absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const TopologyFileOptions& options) {
   bool used_environment = false;
   try {
-    TopologyFile file = yaml::FileReader(options, yaml::Substitute(yaml::Parse(text), options, used_environment)).Read();
+    TopologyFile file =
+        yaml::FileReader(options, yaml::Substitute(yaml::Parse(text), options, used_environment)).Read();
     file.topology.SetOrigin("");
     if (used_environment) {
       file.topology.SetRedaction(

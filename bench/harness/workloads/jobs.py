@@ -12,6 +12,7 @@ from harness.processes import BIN, PEERS, ROOT, BenchError, json_output
 from harness.results import MEGABYTES, MILLISECONDS, Comparison, Sample, Side
 
 TOPOLOGY = ROOT / "bench" / "jobs" / "topology.yaml"
+CORES = len(os.sched_getaffinity(0))
 
 
 def sample(check: Mapping[str, int], seconds: float, mebibytes: float) -> Sample:
@@ -21,10 +22,12 @@ def sample(check: Mapping[str, int], seconds: float, mebibytes: float) -> Sample
 def ours(bench: Bench, job: str, file: Path, *, durable: bool = False) -> Side:
     def run() -> Sample:
         folder = bench.new_folder()
-        command = [BIN / "drpc", "run", TOPOLOGY, "--job", job, "--set", f"input={file}"]
+        command = [BIN / "drpc", "run", TOPOLOGY, "--job", job, "--set", f"input={file}", "--set", f"cores={CORES}"]
         with (folder / "out").open("wb") as out, (folder / "errors").open("wb") as errors:
             start = perf_counter()
-            child = subprocess.Popen([*command, *(["--data-dir", folder] if durable else [])], stdout=out, stderr=errors)
+            child = subprocess.Popen(
+                [*command, *(["--data-dir", folder] if durable else [])], stdout=out, stderr=errors
+            )
             _, status, usage = os.wait4(child.pid, 0)
             seconds = perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)

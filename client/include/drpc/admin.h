@@ -50,6 +50,7 @@ class Admin {
   absl::Status Backup(const std::string& folder) const;
 
  private:
+  friend class JobsAdmin;
   class Rpc;
   struct Target;
 

@@ -22,6 +22,7 @@ class Direct : public Target {
  public:
   // What the sinks of one spec share, so that partitions and restarts write one header between them.
   struct Shared {
+    std::function<void(std::string_view)> standard_output;
     std::mutex mutex;
     std::optional<std::string> started_run;
   };
@@ -35,15 +36,12 @@ class Direct : public Target {
 
   void AppendWithHeader(std::string_view header, std::string_view bytes) override {
     static std::mutex output;
-    const std::lock_guard lock(path_ == "-" ? output : shared_->mutex);
-    if (file_ == nullptr) {
-      file_ = path_ == "-" ? File::Duplicate(STDOUT_FILENO, "standard output") : File::Open(path_, O_WRONLY | O_APPEND);
-    }
+    const std::lock_guard lock(path_ == "-" && !shared_->standard_output ? output : shared_->mutex);
     if (context_.partitions == 1 || std::exchange(shared_->started_run, context_.run) != context_.run) {
-      file_->Write(header);
+      Write(header);
     }
     started_ = true;
-    file_->Write(bytes);
+    Write(bytes);
   }
 
   void Finish(std::string_view empty) override {
@@ -51,6 +49,14 @@ class Direct : public Target {
   }
 
  private:
+  void Write(std::string_view bytes) {
+    if (path_ == "-" && shared_->standard_output) return bytes.empty() ? void() : shared_->standard_output(bytes);
+    if (file_ == nullptr) {
+      file_ = path_ == "-" ? File::Duplicate(STDOUT_FILENO, "standard output") : File::Open(path_, O_WRONLY | O_APPEND);
+    }
+    file_->Write(bytes);
+  }
+
   std::string path_;
   const SinkContext& context_;
   std::shared_ptr<Shared> shared_;
@@ -170,8 +176,8 @@ SinkSpec FileSink(FileSinkOptions options) {
                             "; `project` one, or set `format` to csv, tsv, jsonl or table"));
           },
       .open =
-          [options, shared = std::make_shared<files::Direct::Shared>()](const SinkContext& context,
-                                                                        const Schema& schema) {
+          [options, shared = std::make_shared<files::Direct::Shared>(options.standard_output)](
+              const SinkContext& context, const Schema& schema) {
             return std::make_unique<files::Sink>(files::OpenTarget(options.path, context, shared),
                                                  options.format.value_or(files::FormatFor(schema)),
                                                  files::CompressionOf(options.path), schema);

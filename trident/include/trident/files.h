@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,6 +60,8 @@ struct FileSinkOptions {
   std::string path;
   // By default it follows the extension, and else is kLines for one field and kJsonl for several.
   std::optional<FileFormat> format;
+  // If set, it takes what would go to standard output: whole rows, on any thread.
+  std::function<void(std::string_view)> standard_output;
 };
 
 // These throw Error for options that cannot work.

@@ -30,6 +30,11 @@ struct TopologyFileOptions {
   std::string working_folder;
   // If set, the entries of `files` are read from here, each at its UploadedPath.
   std::string uploaded_folder;
+  // For the arguments that were given in another working folder.
+  std::map<std::string, std::string> argument_folders;
+
+  // As in FileSinkOptions.
+  std::function<void(std::string_view)> standard_output;
 };
 
 struct TopologyFile {
