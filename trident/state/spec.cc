@@ -57,9 +57,12 @@ Value StateSpec::ToValue(uint32_t id) const {
 StateSpec StateSpec::FromValue(std::string name, ValueView value, uint32_t& id) {
   id = value.Find("id").as_int();
   return {
-      std::move(name), Keeping::kDurable,
+      std::move(name),
+      Keeping::kDurable,
       StateShape{static_cast<size_t>(value.Find("keys").as_int()), static_cast<size_t>(value.Find("values").as_int())},
-      NamesOf(value.Find("key_names")), NamesOf(value.Find("kept_by")), NamesOf(value.Find("value_names"))};
+      NamesOf(value.Find("key_names")),
+      NamesOf(value.Find("kept_by")),
+      NamesOf(value.Find("value_names"))};
 }
 
 }  // namespace trident

@@ -86,14 +86,14 @@ void Pipeline::OpenOutputs() {
   std::optional<SinkSpec> dead_letters = plan_.options.on_error.dead_letters;
   if (!dead_letters) dead_letters = host_.dead_letters ? host_.dead_letters(name()) : LogSink();
   const bool durable = store_.durable() && host_.states.specs()[plan_.records].keeping == Keeping::kDurable;
-  outputs_.emplace(plan_.sinks, *std::move(dead_letters),
-                   SinkContext{"", context_.job, durable, context_.partition, context_.partitions,
-                               around_.options.run, host_.log},
-                   record_.sinks, [this](const std::string& sink, const std::string& saved) {
-                     StreamRecord record = record_;
-                     record.sinks[sink] = saved;
-                     Save(std::move(record));
-                   });
+  outputs_.emplace(
+      plan_.sinks, *std::move(dead_letters),
+      SinkContext{"", context_.job, durable, context_.partition, context_.partitions, around_.options.run, host_.log},
+      record_.sinks, [this](const std::string& sink, const std::string& saved) {
+        StreamRecord record = record_;
+        record.sinks[sink] = saved;
+        Save(std::move(record));
+      });
 }
 
 Pipeline::~Pipeline() {

@@ -59,9 +59,9 @@ class Publishing final : public StateWrite {
 
 Flow AddPublishing(Graph& graph, const Flow& windows, const std::string& state,
                    const std::shared_ptr<const WindowPlan>& plan) {
-  WriteTarget target = PlanWrite(graph, state, StateShape{plan->arity(), windows.ids.size() - plan->arity()},
-                                 std::span(windows.names).first(plan->arity()),
-                                 std::span(windows.names).subspan(plan->arity()));
+  WriteTarget target =
+      PlanWrite(graph, state, StateShape{plan->arity(), windows.ids.size() - plan->arity()},
+                std::span(windows.names).first(plan->arity()), std::span(windows.names).subspan(plan->arity()));
   target.always = true;
   Flow after =
       graph.AddBreaker({.label = "keep the latest in " + Quote(state), .inputs = {{windows.node, windows.ids}}},
