@@ -49,7 +49,7 @@ Deployed::~Deployed() {
 absl::Status Deployed::Open(trident::CompiledTopology& topology) try {
   trident::OpenOptions options{.check_positions = wire::Variable(wire::kResumedVariable).empty(),
                                .dead_letters = DeadLettersIn(wire::Variable(wire::kDeadLettersVariable))};
-  const absl::Status opened =
+  absl::Status opened =
       OpenRemotely(topology, std::move(options), engine_.options().collide_hashes, [this] { return Connect(); });
   if (!opened.ok()) return opened;
   if (topology.streams().empty()) {
