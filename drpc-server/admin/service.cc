@@ -21,7 +21,7 @@ constexpr std::chrono::milliseconds kLogWait(200);
 
 template <typename Response>
 absl::Status Into(Response* response, absl::StatusOr<Response> result) {
-  if (result.ok()) *response = *std::move(result);
+  if (result.ok()) response->Swap(&*result);
   return result.status();
 }
 

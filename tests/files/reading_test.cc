@@ -110,6 +110,14 @@ TEST_F(ReadingTest, CellsGetTheirTypes) {
                   R"([1234567890123456,2.0,false,"''"])", StartsWith("a.csv:6:"), StartsWith("a.csv:7:")));
 }
 
+TEST_F(ReadingTest, AKeyThatTheFirstRowsLackIsNotLostInSilence) {
+  std::string text;
+  for (int row = 0; row < 10'000; ++row) text += "{\"a\":1}\n";
+  const std::string path = Put("a.jsonl", text + "{\"a\":1,\"b\":2}\n");
+  EXPECT_THAT(ReadAll({path}).back(), Says("a.jsonl:10001:", "the key \"b\""));
+  EXPECT_EQ(ReadAll({path, {{"a"}}}).back(), "[1]");
+}
+
 TEST_F(ReadingTest, JsonLinesAreObjects) {
   EXPECT_THAT(Read("a.jsonl", "\xEF\xBB\xBF{\"a\":1}\r\n\r\n{\"b\":[2],\"a\":\"\\u00e9\"}\n[1]\n{\"a\":\n{}"),
               ElementsAre("[1,null]", "[\"é\",[2]]", "[null,null]", Says("a.jsonl:4:", "not an object"),

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "trident/error.h"
 #include "trident/execution/run_pool.h"
 #include "trident/execution/stream_batch.h"
 #include "trident/state/store.h"
@@ -41,6 +42,11 @@ inline std::string RecordName(const StreamPlan& plan, const RunnerOptions& optio
 // By default in the newest snapshot.
 std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options,
                                          const std::shared_ptr<const Snapshot>& snapshot = nullptr);
+
+// A commit was applied but did not reach the disk, so the store takes no more.
+struct CommitLost : Error {
+  using Error::Error;
+};
 
 // A batch runs while those before it go to disk. For one thread; it fails by throwing unless it returns a status.
 class Pipeline {

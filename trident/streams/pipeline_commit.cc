@@ -213,7 +213,7 @@ void Pipeline::AwaitInFlight(size_t most_bytes) {
     lock.lock();
     landed_.wait(lock, [&] { return bytes_in_flight_ <= most_bytes; });
   }
-  if (!lost_.ok()) throw Error(lost_);
+  if (!lost_.ok()) throw CommitLost(lost_);
 }
 
 void Pipeline::AwaitRoom() { AwaitInFlight(kMostBytesInFlight); }

@@ -154,6 +154,10 @@ class Runner final : public StreamRunner {
         if (ended) pipeline.Finish();
         if (cause.ok()) pipeline.Drain();
         break;
+      } catch (const CommitLost&) {
+        ended = false;
+        cause = CurrentFailure("");
+        break;
       } catch (...) {
         ended = false;
         cause = CurrentFailure("");

@@ -26,6 +26,7 @@ std::vector<Match> Input::Files() const {
 std::unique_ptr<Reader> Input::Open(const std::string& path, std::shared_ptr<File> file, const Schema& schema,
                                     const SourceContext* context, Blocks& blocks) const {
   ReaderOptions reading{NameOf(path), options.text, schema};
+  reading.sampled = options.fields.empty();
   reading.text.format = FormatOf(path);
   reading.growing = options.follow && file != nullptr;
   reading.prompt = file == nullptr && (context == nullptr || !context->job);

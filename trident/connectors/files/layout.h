@@ -33,6 +33,8 @@ struct Layout {
 
   // Whether a row of JSON may be an array.
   bool arrays = false;
+  // Whether the fields are those that the start of a file had, rather than chosen.
+  bool sampled = false;
 
   std::string Place(uint64_t line) const;
 };

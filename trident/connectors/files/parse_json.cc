@@ -19,7 +19,11 @@ constexpr size_t kLongestLesson = 1 << 13;
 class JsonParser {
  public:
   JsonParser(const Piece& piece, const std::vector<bool>& wanted, Columns& out)
-      : piece_(piece), layout_(*piece.layout), out_(out), json_(unlimited_) {
+      : piece_(piece),
+        layout_(*piece.layout),
+        out_(out),
+        json_(unlimited_),
+        whole_rows_(layout_.sampled && std::ranges::all_of(wanted, std::identity())) {
     // As with CSV, a typed field is checked even if nothing reads it.
     for (size_t field = 0; field < layout_.schema.size(); ++field) {
       const Type type = layout_.schema[field].type;
@@ -110,6 +114,7 @@ class JsonParser {
       if (!utf8 && !IsUtf8(row)) throw Error(kNotUtf8);
       json_.Parse(row);
       if (object) {
+        if (whole_rows_) CheckKeys(json_.Root(out_.arena()));
         for (size_t i = 0; i < paths_.size(); ++i) values_[i] = json_.At(paths_[i], out_.arena());
       } else {
         TakeOther(json_.Root(out_.arena()));
@@ -134,6 +139,14 @@ class JsonParser {
 
   size_t rows_since_lesson() const { return rows_ - last_lesson_; }
 
+  void CheckKeys(ValueView row) const {
+    for (auto items = row.items(); !items.empty(); items = items.subspan(2)) {
+      if (std::ranges::find(layout_.schema, items[0].text(), &Field::name) != layout_.schema.end()) continue;
+      throw Error(
+          Cat("the key ", Quote(items[0].text()), " is in none of the first rows; list those to read in `fields`"));
+    }
+  }
+
   void TakeOther(ValueView row) {
     if (!layout_.arrays || row.type() != Type::kList) {
       throw Error(
@@ -151,6 +164,8 @@ class JsonParser {
   Columns& out_;
   Budget unlimited_;
   JsonReader json_;
+  // A plan that takes every field would lose a key that the sample lacked.
+  const bool whole_rows_;
   JsonShape shape_;
   // One of each for every field that is read.
   std::vector<Target> targets_;

@@ -24,6 +24,7 @@ const Layout* Reader::layout() {
     const Rest rest = ended_ ? Rest::kNone : text_.size() < wanted ? Rest::kAwaited : Rest::kReady;
     if (std::optional<Layout> found = FindLayout(text_, rest, options_.name, options_.text, options_.schema)) {
       found->arrays = options_.arrays;
+      found->sampled = options_.sampled;
       layout_ = std::make_shared<const Layout>(std::move(*found));
       Advance(layout_->preamble.bytes, layout_->preamble.lines);
     } else {

@@ -47,7 +47,9 @@ struct ReaderOptions {
   bool growing = false;
   // Rather than wait for a pipe, give the rows that have come.
   bool prompt = false;
+  // As in Layout.
   bool arrays = false;
+  bool sampled = false;
 };
 
 // After an exception it is of no more use.
