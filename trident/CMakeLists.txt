@@ -99,6 +99,12 @@ drpc_library(
   plan/explain.cc
   plan/fuse.cc
   plan/graph.cc
+  spill/join_detour.cc
+  spill/partitions.cc
+  spill/sorted_runs.cc
+  spill/spilled_groups.cc
+  spill/spilled_join.cc
+  spill/spool.cc
   state/catalog.cc
   state/disk_format.cc
   state/journal.cc

@@ -4,6 +4,7 @@
 #include "trident/operators/collect.h"
 #include "trident/operators/groups.h"
 #include "trident/operators/operators.h"
+#include "trident/spill/spilled_groups.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -14,17 +15,22 @@ namespace {
 // turn. Either way groups leave in the order of their first rows, at any number of threads.
 class Aggregate final : public Sink, public Source {
  public:
-  Aggregate(Run& run, std::span<const Type> in, const Grouping& grouping, Combining combining, bool save)
-      : run_(run), in_(in), grouping_(grouping), combining_(combining), save_(save), parts_(run) {}
+  Aggregate(Run& run, std::span<const Type> in, const Grouping& grouping, Combining combining, bool save, bool spills)
+      : run_(run), in_(in), grouping_(grouping), combining_(combining), save_(save) {
+    if (spills) spill_ = NewSpill();
+  }
 
   void Consume(const Chunk& in, Lane& lane) override {
     if (combining_ == Combining::kAnyOrder) {
       Part& part = PartOf(lane.index());
-      part.groups.Add(in);
-      part.first_morsels.resize(part.groups.size(), lane.morsel());
+      if (full()) return spill_->SetAside(in, lane, part.groups);
+      Measure(in.rows, [&] {
+        part.groups.Add(in);
+        part.first_morsels.resize(part.groups.size(), lane.morsel());
+      });
     } else if (lane.has_turn()) {
-      PartOf(0).groups.Add(in);
-    } else if (Part& part = PartOf(lane.index()); combining_ == Combining::kInOrder && part.folds) {
+      AddInTurn(in, lane);
+    } else if (Part& part = PartOf(lane.index()); MayFoldAhead(part)) {
       part.groups.Add(in);
       part.folded += in.rows;
     } else {
@@ -34,21 +40,23 @@ class Aggregate final : public Sink, public Source {
 
   void EndMorsel(Lane& lane) override {
     Part& part = PartOf(lane.index());
-    Groups& all = PartOf(0).groups;
+    const size_t folded = std::exchange(part.folded, 0);
     // Absorbing a group costs more than adding a row. Code that may run long is worth spreading all the same.
-    if (2 * part.groups.size() > std::exchange(part.folded, 0) && !run_.program().traits.blocks) part.folds = false;
-    all.Absorb(part.groups);
+    if (2 * part.groups.size() > folded && !run_.program().traits.blocks) part.folds = false;
+    Measure(folded, [&] { PartOf(0).groups.Absorb(part.groups); });
     part.groups.Clear();
-    ForEachSlice(run_, part.waiting.view(), [&](const Chunk& rows, size_t /*first*/) { all.Add(rows); });
+    if (std::exchange(part.ahead, false)) --ahead_;
+    ForEachSlice(run_, part.waiting.view(), [&](const Chunk& rows, size_t /*first*/) { AddInTurn(rows, lane); });
     part.waiting.Clear();
   }
 
-  Work Finish(size_t /*round*/, Lane& /*lane*/) override {
+  Work Finish(size_t round, Lane& /*lane*/) override {
+    if (spilled()) return FinishSpilled(round);
     Part& first = PartOf(0);
     const bool ungrouped = grouping_.key_types.empty();
     if (ungrouped && (run_.stream_batch() == nullptr || !run_.stream_batch()->tick)) first.groups.Locate({});
-    if (combining_ == Combining::kAnyOrder && parts_.spread()) {
-      merged_ = parts_.all();
+    if (combining_ == Combining::kAnyOrder && parts_->spread()) {
+      merged_ = parts_->all();
       if (!ungrouped) return Merge();
       for (Part* part : std::span(merged_).subspan(1)) first.groups.Absorb(part->groups);
       merged_.clear();
@@ -57,9 +65,11 @@ class Aggregate final : public Sink, public Source {
     return {};
   }
 
-  size_t CountMorsels() override { return segments_.size(); }
+  size_t CountMorsels() override { return spilled() ? spill_->results().CountMorsels() : segments_.size(); }
+  bool HasMore() override { return spilled() && spill_->results().HasMore(); }
 
   Chunk Read(size_t morsel, Lane& lane) override {
+    if (spilled()) return spill_->results().Read(morsel, lane);
     const Segment& segment = segments_[morsel];
     Part& own = PartOf(lane.index());
     own.ids.resize(segment.end - segment.first);
@@ -72,9 +82,11 @@ class Aggregate final : public Sink, public Source {
   }
 
   void Reset() override {
-    parts_.first()->groups.Clear();
-    parts_.first()->first_morsels.clear();
+    PartOf(0).groups.Clear();
+    PartOf(0).first_morsels.clear();
     segments_.clear();
+    if (full()) spill_ = NewSpill();
+    setting_aside_ = false;
   }
 
  private:
@@ -89,6 +101,7 @@ class Aggregate final : public Sink, public Source {
     Groups groups;
     Buffer<uint32_t> first_morsels;  // For each group; kNoRow once it is merged into another lane's.
     bool folds = true;               // Whether to fold a morsel before its turn.
+    bool ahead = false;              // Whether it may have done so with this one.
     size_t folded = 0;
     Rows waiting;
     GroupReader reader;
@@ -111,9 +124,39 @@ class Aggregate final : public Sink, public Source {
     uint32_t earliest;  // In a leader: the member with its key that arrived first.
   };
 
-  Part& PartOf(size_t lane) { return parts_.Get(lane, grouping_, run_, in_, save_); }
+  Part& PartOf(size_t lane) { return parts_->Get(lane, grouping_, run_, in_, save_); }
   const Key& KeyOf(const Member& member) const { return merged_[member.part]->groups.table().keys()[member.id]; }
   uint32_t& MorselOf(const Member& member) const { return merged_[member.part]->first_morsels[member.id]; }
+
+  std::unique_ptr<SpilledGroups> NewSpill() {
+    return std::make_unique<SpilledGroups>(run_, in_, grouping_, combining_, save_);
+  }
+  bool full() const { return spill_ != nullptr && spill_->full(); }
+  bool spilled() const { return spill_ != nullptr && spill_->spilled(); }
+  void Measure(size_t rows, const auto& fold) { spill_ == nullptr ? fold() : spill_->Measure(rows, fold); }
+
+  // What was folded ahead must be absorbed before any later row is set aside. So a lane is counted before it makes sure
+  // that there is room, and rows are set aside only once none is.
+  bool MayFoldAhead(Part& part) {
+    if (combining_ != Combining::kInOrder || !part.folds || full()) return false;
+    if (!std::exchange(part.ahead, true)) ++ahead_;
+    return !full();
+  }
+
+  void AddInTurn(const Chunk& rows, Lane& lane) {
+    Groups& all = PartOf(0).groups;
+    setting_aside_ = setting_aside_ || (full() && ahead_ == 0);
+    if (setting_aside_) return spill_->SetAside(rows, lane, all);
+    Measure(rows.rows, [&] { all.Add(rows); });
+  }
+
+  Work FinishSpilled(size_t round) {
+    std::vector<SpilledGroups::Residents> residents;
+    for (Part* part : parts_->all()) residents.push_back({part->groups, part->first_morsels});
+    Work work = spill_->Finish(round, residents);
+    if (work.progress == Progress::kDone) parts_ = std::make_unique<PerLane<Part>>(run_);
+    return work;
+  }
 
   void AddSegments(Part& part, size_t first, size_t end, uint32_t morsel) {
     for (const size_t step = run_.options().morsel_rows; first < end; first += step) {
@@ -200,9 +243,13 @@ class Aggregate final : public Sink, public Source {
   const Grouping& grouping_;
   const Combining combining_;
   const bool save_;
-  PerLane<Part> parts_;
+  std::unique_ptr<PerLane<Part>> parts_ = std::make_unique<PerLane<Part>>(run_);
   std::vector<Part*> merged_;
   std::vector<Segment> segments_;
+
+  std::unique_ptr<SpilledGroups> spill_;  // Null unless it may spill.
+  std::atomic<size_t> ahead_ = 0;
+  bool setting_aside_ = false;
 };
 
 std::string_view Method(Combining combining) {
@@ -225,10 +272,11 @@ Flow AddGrouping(Graph& graph, const Flow& keys, std::vector<BoundAggregation> a
     grouping.members.push_back({std::move(aggregation.aggregator), aggregation.in.size()});
   }
   label += Cat(keys.ids.empty() ? "" : " by " + Listed(keys.names), " (", Method(combining), ")");
+  const bool spills = MaySpill(graph) && !keys.ids.empty();
   return graph.AddBreaker(
       {.label = label, .inputs = {{keys.node, std::move(args)}}, .in_order = combining != Combining::kAnyOrder},
-      GroupReader::ResultTypes(grouping, save), [grouping, combining, save](Run& run, std::span<const Type> in) {
-        return std::make_unique<Aggregate>(run, in, grouping, combining, save);
+      GroupReader::ResultTypes(grouping, save), [=](Run& run, std::span<const Type> in) {
+        return std::make_unique<Aggregate>(run, in, grouping, combining, save, spills);
       });
 }
 

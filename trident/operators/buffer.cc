@@ -1,28 +1,46 @@
 #include "trident/operators/collect.h"
 #include "trident/operators/operators.h"
+#include "trident/spill/sorted_runs.h"
 
 namespace trident {
 namespace {
 
 class Hold final : public Sink, public ChunkSource {
  public:
-  Hold(Run& run, std::span<const Type> in) : ChunkSource(run), rows_(run, in) {}
+  Hold(Run& run, std::span<const Type> in, bool spills) : ChunkSource(run), run_(run), in_(in), rows_(run, in) {
+    if (spills) runs_ = SpillSorted(rows_, run, in, {});
+  }
 
   void Consume(const Chunk& in, Lane& lane) override { rows_.Append(in, lane); }
   Work Finish(size_t round, Lane& /*lane*/) override { return round == 0 ? rows_.Join() : Work(); }
-  void Reset() override { rows_.Reset(); }
+
+  size_t CountMorsels() override { return rows_.spilled() ? runs_->CountMorsels() : ChunkSource::CountMorsels(); }
+  bool HasMore() override { return rows_.spilled() && runs_->HasMore(); }
+  Chunk Read(size_t morsel, Lane& lane) override {
+    return rows_.spilled() ? runs_->Read(morsel, lane) : ChunkSource::Read(morsel, lane);
+  }
+
+  void Reset() override {
+    if (rows_.spilled()) runs_ = SpillSorted(rows_, run_, in_, {});
+    rows_.Reset();
+  }
 
  private:
   Chunk Results() override { return rows_.all(); }
 
+  Run& run_;
+  std::span<const Type> in_;
   Collector rows_;
+  std::unique_ptr<SortedRuns> runs_;
 };
 
 }  // namespace
 
 Flow AddBuffer(Graph& graph, const Flow& flow) {
   Flow held = graph.AddBreaker({.label = "hold the rows", .inputs = {{flow.node, {}, flow.ids}}}, {},
-                               [](Run& run, std::span<const Type> in) { return std::make_unique<Hold>(run, in); });
+                               [spills = MaySpill(graph)](Run& run, std::span<const Type> in) {
+                                 return std::make_unique<Hold>(run, in, spills);
+                               });
   held.names = flow.names;
   return held;
 }

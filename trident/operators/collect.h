@@ -1,11 +1,15 @@
 // The two halves of a step that holds rows: taking them in from any lanes, and giving them out again.
 #pragma once
 
+#include <atomic>
+#include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "trident/data/rows.h"
 #include "trident/execution/run.h"
+#include "trident/spill/spool.h"
 
 namespace trident {
 
@@ -13,7 +17,20 @@ namespace trident {
 class Collector {
  public:
   // `types` outlives it.
-  Collector(Run& run, std::span<const Type> types) : run_(run), types_(types), parts_(run) {}
+  Collector(Run& run, std::span<const Type> types) : run_(run), types_(types), parts_(run) {
+    budget_.Attach(run.budget());
+  }
+
+  // Where rows go, from any lanes, once they would not all fit in memory. In the end that takes all of them.
+  struct Overflow {
+    // What the step needs for each row beside its values, were it to stay in memory.
+    size_t row_bytes;
+    // Where `take` gets a further column, from Arrivals.
+    size_t arrival_column;
+    std::function<void(const Chunk& rows)> take;
+  };
+  void SpillTo(Overflow overflow) { overflow_ = std::move(overflow); }
+  bool spilled() const { return spilled_; }
 
   void Append(const Chunk& chunk, Lane& lane);
 
@@ -32,16 +49,27 @@ class Collector {
     size_t target;
   };
   struct Part {
-    Part(std::span<const Type> types, Budget& budget) : rows(types, budget), segments(budget) {}
+    Part(std::span<const Type> types, Budget& whole)
+        : rows(std::make_unique<Rows>(types, budget)), segments(budget), arrivals(whole) {
+      budget.Attach(whole);
+    }
 
-    Rows rows;
+    Budget budget;
+    std::unique_ptr<Rows> rows;
     Buffer<Segment> segments;
+    Arrivals arrivals;
   };
 
-  Part& PartOf(size_t lane) { return parts_.Get(lane, types_, run_.budget()); }
+  Part& PartOf(size_t lane) { return parts_.Get(lane, types_, budget_); }
+  bool MustSpill(const Part& part);
+  void Spill(Part& part);
 
   Run& run_;
   std::span<const Type> types_;
+  Budget budget_;
+  Overflow overflow_{};
+  std::atomic<size_t> held_ = 0;  // Counted only if it may spill.
+  std::atomic<bool> spilled_ = false;
   PerLane<Part> parts_;
   std::vector<Segment> segments_;
   std::unique_ptr<Columns> joined_;
@@ -55,12 +83,12 @@ class ChunkSource : public Source {
  public:
   explicit ChunkSource(Run& run) : morsel_rows_(run.options().morsel_rows), slicers_(run) {}
 
-  size_t CountMorsels() final {
+  size_t CountMorsels() override {
     rows_ = Results();
     return CountMorselsOf(rows_.rows, morsel_rows_);
   }
 
-  Chunk Read(size_t morsel, Lane& lane) final {
+  Chunk Read(size_t morsel, Lane& lane) override {
     if (rows_.rows <= morsel_rows_) return rows_;
     return slicers_.Get(lane.index())(rows_, morsel * morsel_rows_, morsel_rows_);
   }

@@ -36,7 +36,7 @@ const uint32_t* Groups::Locate(const Chunk& keys) {
   return ids_.data();
 }
 
-void Groups::Add(const Chunk& in) {
+const uint32_t* Groups::Add(const Chunk& in) {
   size_t field = grouping_.key_types.size();
   const uint32_t* ids = Locate(in.Fields(0, field));
   for (size_t member = 0; member < accumulators_.size(); ++member) {
@@ -44,6 +44,7 @@ void Groups::Add(const Chunk& in) {
     accumulators_[member]->Add(in.Fields(field, inputs), ids, arena_);
     field += inputs;
   }
+  return ids;
 }
 
 void Groups::Absorb(Groups& later) {
@@ -52,14 +53,19 @@ void Groups::Absorb(Groups& later) {
   for (size_t first = 0; first < later.size(); first += from.size()) {
     from.resize(std::min(run_.options().chunk_rows, later.size() - first));
     std::iota(from.begin(), from.end(), first);
-    keys.Clear();
-    if (keys.width() != 0) DecodeKeys(later.table_.keys(), from, keys.width(), keys);
-    const uint32_t* ids = Locate({keys.view(), from.size()});
-    const std::span<const uint32_t> into(ids != nullptr ? ids : from.data(), from.size());
-    for (size_t member = 0; member < accumulators_.size(); ++member) {
-      accumulators_[member]->Combine(into, *later.accumulators_[member], from, arena_);
-    }
+    Absorb(later, from, keys);
   }
+}
+
+const uint32_t* Groups::Absorb(Groups& later, std::span<const uint32_t> from, Columns& keys) {
+  keys.Clear();
+  if (keys.width() != 0) DecodeKeys(later.table_.keys(), from, keys.width(), keys);
+  const uint32_t* ids = Locate({keys.view(), from.size()});
+  const std::span<const uint32_t> into(ids != nullptr ? ids : from.data(), from.size());
+  for (size_t member = 0; member < accumulators_.size(); ++member) {
+    accumulators_[member]->Combine(into, *later.accumulators_[member], from, arena_);
+  }
+  return ids;
 }
 
 void Groups::Clear() {

@@ -33,9 +33,12 @@ class Groups {
 
   // The group of each row of `keys`, made if it is new. Valid until the next call; null without keys.
   const uint32_t* Locate(const Chunk& keys);
-  void Add(const Chunk& in);
+  // Returns the same for `in`, whose further columns it ignores.
+  const uint32_t* Add(const Chunk& in);
   // Folds all of `later` in, after what this has.
   void Absorb(Groups& later);
+  // The same for its groups `from`, whose new numbers it returns. `keys` is scratch space, of the keys' types.
+  const uint32_t* Absorb(Groups& later, std::span<const uint32_t> from, Columns& keys);
   void Clear();
 
  private:
@@ -57,6 +60,8 @@ class GroupReader {
 
   // Valid until the next call.
   Chunk Read(const Groups& groups, std::span<const uint32_t> ids);
+
+  bool one_row_each() const { return one_row_each_; }
 
   static std::vector<Type> ResultTypes(const Grouping& grouping, bool save);
 

@@ -8,6 +8,7 @@
 #include "trident/functions/constant.h"
 #include "trident/operators/collect.h"
 #include "trident/operators/operators.h"
+#include "trident/spill/spilled_join.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -48,6 +49,8 @@ class JoinTable final : public Sink, public Source {
     return {};
   }
 
+  Collector& collected() { return collected_; }
+  std::span<const Type> types() const { return in_; }
   const KeyTable& table() const { return table_; }
   Chunk payload() const { return rows_.Fields(arity_); }
   // If so, a key's number is its row's.
@@ -131,6 +134,7 @@ class Probe final : public Kernel {
         matches_(run.budget()) {}
 
   Progress Process(const Chunk& in, Output& out) override {
+    if (other_.collected().spilled()) return Progress::kDone;
     if (row_ == 0 && done_in_row_ == 0) {
       ids_.resize(in.rows);
       other_.table().Find(in, keys_, ids_.data());
@@ -258,16 +262,28 @@ Flow AddJoin(Graph& graph, Flow left, const Flow& right, Names keys, const JoinO
                                   .inputs = {{left.node, left.Find(keys)}},
                                   .passed = passed,
                                   .function = {.shape = Shape::kMany, .make = make}});
-  Flow matched = Flow().With(probe, names, Concat(left.Find(left_names), passed_rest));
-  if (!keeps_right) return matched;
+  std::vector<Flow> flows = {Flow().With(probe, names, Concat(left.Find(left_names), passed_rest))};
+  if (MaySpill(graph)) {
+    SpilledJoin::Shape shape{graph.TypesOf(left.Find(keys)), keeps_left, keeps_right};
+    for (size_t key = 0; key < keys.size() && keeps_right; ++key) {
+      if (shape.key_types[key] != graph.TypeOf(right_keys[key])) shape.key_types[key] = Type::kAny;
+    }
+    const auto table = [slot](Run& run) {
+      auto& found = static_cast<JoinTable&>(run.sink(slot));
+      return SpilledJoin::Table{found.collected(), found.types()};
+    };
+    const Flow spilled = AddSpilledJoin(graph, left, keys, passed, shape, table);
+    flows.push_back({spilled.node, names, Concat(spilled.ids, passed_rest)});
+  }
+  if (!keeps_right) return flows.size() == 1 ? flows[0] : AddMerge(graph, flows, names);
 
   const NodeId unmatched = graph.Add(
       {.role = Role::kSource, .label = "the join's unmatched rows", .passed = passed, .slot = slot, .after = {probe}});
   const std::vector<Type> absent = graph.TypesOf(left.Without(keys).ids);
   const NodeId filled = graph.AddKernel("fill with nulls", unmatched, {}, Constants(Row(absent.size()), absent));
   const ColumnIds unmatched_keys(passed.begin() + std::ssize(passed_rest), passed.end());
-  const Flow rest{filled, names, Concat(Concat(unmatched_keys, graph.node(filled).made), passed_rest)};
-  return AddMerge(graph, std::array{matched, rest}, names);
+  flows.push_back({filled, names, Concat(Concat(unmatched_keys, graph.node(filled).made), passed_rest)});
+  return AddMerge(graph, flows, names);
 }
 
 }  // namespace trident

@@ -5,6 +5,7 @@
 #include "trident/operators/collect.h"
 #include "trident/operators/operators.h"
 #include "trident/operators/ordering.h"
+#include "trident/spill/sorted_runs.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -14,7 +15,7 @@ namespace {
 // buckets between sampled digits, which lanes then sort apart and within their caches.
 class Sort : public Sink, public Source {
  public:
-  Sort(Run& run, std::span<const Type> in, const Ordering& ordering, size_t limit)
+  Sort(Run& run, std::span<const Type> in, const Ordering& ordering, size_t limit, bool spills)
       : run_(run),
         in_(in),
         ordering_(ordering),
@@ -22,12 +23,15 @@ class Sort : public Sink, public Source {
         collected_(run, in),
         entries_(run.budget()),
         buckets_(run.budget()),
-        lanes_(run) {}
+        lanes_(run) {
+    if (spills) runs_ = SpillSorted(collected_, run, in, ordering, limit);
+  }
 
   void Consume(const Chunk& in, Lane& lane) override { collected_.Append(in, lane); }
 
   Work Finish(size_t round, Lane& /*lane*/) override {
     if (round == 0) return collected_.Join();
+    if (collected_.spilled()) return {};
     if (round == 2) return Deal();
     if (round == 3) return SortBuckets();
     rows_ = collected_.all();
@@ -38,12 +42,16 @@ class Sort : public Sink, public Source {
     return {};
   }
 
+  bool HasMore() override { return collected_.spilled() && runs_->HasMore(); }
+
   size_t CountMorsels() override {
+    if (collected_.spilled()) return runs_->CountMorsels();
     entries_.resize(std::min(entries_.size(), limit_));
     return CountMorselsOf(entries_.size(), run_.options().morsel_rows);
   }
 
   Chunk Read(size_t morsel, Lane& lane) override {
+    if (collected_.spilled()) return runs_->Read(morsel, lane);
     const size_t keys = ordering_.descending.size();
     Picked& own = lanes_.Get(lane.index(), in_.subspan(keys), run_.budget());
     const size_t first = morsel * run_.options().morsel_rows;
@@ -52,7 +60,10 @@ class Sort : public Sink, public Source {
     return own.From(rows_.Fields(keys));
   }
 
-  void Reset() override { collected_.Reset(); }
+  void Reset() override {
+    if (collected_.spilled()) runs_ = SpillSorted(collected_, run_, in_, ordering_, limit_);
+    collected_.Reset();
+  }
 
  protected:
   Run& run_;
@@ -122,6 +133,7 @@ class Sort : public Sink, public Source {
   }
 
   Collector collected_;
+  std::unique_ptr<SortedRuns> runs_;
   Chunk rows_;
   Buffer<SortEntry> entries_;
   std::vector<uint64_t> bounds_;  // The least digit of each bucket but the first.
@@ -131,15 +143,22 @@ class Sort : public Sink, public Source {
 };
 
 // Keeps only each lane's best rows, so memory follows the limit and most rows cost one comparison. Its last key column
-// says when each row arrived.
+// says when each row arrived. Where it may spill and even those rows are too many, it turns into a full sort.
 class Top final : public Sort {
  public:
-  Top(Run& run, std::span<const Type> in, const Ordering& ordering, size_t limit)
-      : Sort(run, in, ordering, limit), parts_(run) {}
+  Top(Run& run, std::span<const Type> in, const Ordering& ordering, size_t limit, bool spills)
+      : Sort(run, in, ordering, limit, spills), spills_(spills), parts_(run) {
+    budget_.Attach(run.budget());
+  }
 
   void Consume(const Chunk& in, Lane& lane) override {
     if (limit_ == 0) return;
-    Part& part = parts_.Get(lane.index(), in_, run_.budget());
+    Part& part = parts_.Get(lane.index(), in_, budget_);
+    if (spills_ && (gave_up_ || 6 * budget_.used() > FreeMemory(run_))) {
+      gave_up_ = true;
+      HandOver(part, lane);
+      return Sort::Consume(in, lane);
+    }
     if (part.full) {
       Select(in, part.best->view(), part.ids);
       part.best->Append(in, part.ids);
@@ -159,6 +178,7 @@ class Top final : public Sort {
 
   void Reset() override {
     Sort::Reset();
+    gave_up_ = false;
     if (Part* part = parts_.first()) {
       part->best->Clear();
       part->full = false;
@@ -203,6 +223,12 @@ class Top final : public Sort {
     });
   }
 
+  void HandOver(Part& part, Lane& lane) {
+    if (part.best->size() == 0) return;
+    ForEachSlice(run_, part.best->view(), [&](const Chunk& rows, size_t /*first*/) { Sort::Consume(rows, lane); });
+    part = Part(in_, budget_);
+  }
+
   void Trim(Part& part) {
     const Chunk rows = part.best->view();
     part.entries.resize(rows.rows);
@@ -216,6 +242,9 @@ class Top final : public Sort {
     part.full = true;
   }
 
+  const bool spills_;
+  std::atomic<bool> gave_up_ = false;
+  Budget budget_;
   PerLane<Part> parts_;
 };
 
@@ -254,12 +283,12 @@ Flow AddSort(Graph& graph, const Flow& flow, std::string_view verb, const SortOp
     ordering.descending.push_back(options.later_first);
   }
   const std::string label = Cat(verb, options.by.empty() ? "" : " " + Listed(options.by));
-  Flow sorted = graph.AddBreaker(
-      {.label = label, .inputs = {{from, keys, flow.ids}}, .function = {.cost = 4}}, {},
-      [ordering, limit = options.limit](Run& run, std::span<const Type> in) -> std::unique_ptr<Operator> {
-        if (limit) return std::make_unique<Top>(run, in, ordering, *limit);
-        return std::make_unique<Sort>(run, in, ordering, SIZE_MAX);
-      });
+  Flow sorted = graph.AddBreaker({.label = label, .inputs = {{from, keys, flow.ids}}, .function = {.cost = 4}}, {},
+                                 [ordering, limit = options.limit, spills = MaySpill(graph)](
+                                     Run& run, std::span<const Type> in) -> std::unique_ptr<Operator> {
+                                   if (limit) return std::make_unique<Top>(run, in, ordering, *limit, spills);
+                                   return std::make_unique<Sort>(run, in, ordering, SIZE_MAX, spills);
+                                 });
   sorted.names = flow.names;
   return sorted;
 }
