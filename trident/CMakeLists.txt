@@ -150,6 +150,7 @@ target_link_libraries(
           simdjson::simdjson spdlog::spdlog)
 
 add_subdirectory(connectors/files)
+add_subdirectory(connectors/sql)
 
 drpc_library(lua lua/compile.cc lua/heap.cc lua/interpreter.cc lua/matcher.cc lua/patterns.cc lua/steps.cc
              lua/strings.cc lua/tables.cc lua/values.cc)
@@ -162,5 +163,5 @@ target_link_libraries(drpc_rocks PUBLIC drpc::trident PRIVATE ${ROCKSDB_ARCHIVE}
 
 drpc_library(topology_file topology_file/arguments.cc topology_file/connectors.cc topology_file/document.cc topology_file/options.cc topology_file/functions.cc
              topology_file/file_connector.cc topology_file/jobs.cc
-             topology_file/settings.cc topology_file/steps.cc topology_file/topology_file.cc)
-target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::file_connector drpc::lua yaml-cpp)
+             topology_file/settings.cc topology_file/sql_connector.cc topology_file/steps.cc topology_file/topology_file.cc)
+target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::file_connector drpc::lua drpc::sql_connector yaml-cpp)

@@ -61,45 +61,74 @@ class Substituter {
     for (size_t i = 0; i < node->items.size(); ++i) {
       const bool kept = node->kind == Node::Kind::kMap && (i % 2 == 0 || node->items[i - 1]->text == "lua");
       if (node.get() == jobs_ && i % 2 == 0) job_ = &node->items[i]->text;
-      AddItem(copy, kept ? node->items[i] : Rewrite(node->items[i]));
+      const NodePtr& item = node->items[i];
+      const bool query = node->kind == Node::Kind::kMap && !kept && node->items[i - 1]->text == "query" &&
+                         item->kind == Node::Kind::kScalar && IsSql(*node);
+      AddItem(copy, kept ? item : query ? Join(*item, Split(*item), true) : Rewrite(item));
       if (node.get() == jobs_ && i % 2 == 1) job_ = nullptr;
     }
     return std::make_shared<Node>(std::move(copy));
   }
 
-  NodePtr Expand(const Node& scalar) {
-    Node expanded{.kind = Node::Kind::kScalar, .quoted = true, .line = scalar.line};
+  bool IsSql(const Node& map) {
+    for (size_t i = 0; i < map.items.size(); i += 2) {
+      if (map.items[i]->text == "type") return Rewrite(map.items[i + 1])->text == "sql";
+    }
+    return false;
+  }
+
+  // The texts between its arguments, and those arguments, in turn.
+  std::vector<NodePtr> Split(const Node& scalar) {
+    std::vector<NodePtr> pieces;
+    std::string text;
+    const auto end_text = [&] {
+      pieces.push_back(std::make_shared<Node>(Node{.kind = Node::Kind::kScalar, .text = std::exchange(text, "")}));
+    };
     std::string_view rest = scalar.text;
     for (size_t start = 0; (start = rest.find("${")) != std::string_view::npos;) {
-      expanded.text += rest.substr(0, start);
+      text += rest.substr(0, start);
       if (start > 0 && rest[start - 1] == '$') {
-        expanded.text += '{';
+        text += '{';
         rest.remove_prefix(start + 2);
         continue;
       }
       const size_t end = rest.find('}', start);
       if (end == std::string_view::npos) scalar.Fail("a ${ has no closing }; write $${ for the characters themselves");
       const std::string name(rest.substr(start + 2, end - start - 2));
-      const NodePtr value = ValueOf(name, scalar);
-      if (name.size() + 3 == scalar.text.size()) {
-        Node whole = *value;
-        whole.line = scalar.line;
-        return std::make_shared<Node>(std::move(whole));
-      }
-      if (value->kind != Node::Kind::kScalar)
+      end_text();
+      pieces.push_back(ValueOf(name, scalar));
+      if (pieces.back()->kind != Node::Kind::kScalar && name.size() + 3 != scalar.text.size())
         scalar.Fail(Cat("the argument ", Quote(name), " is not text, so it cannot be part of one"));
-      if (expanded.text.empty()) {
-        expanded.from_outside = value->from_outside;
-        expanded.folder = value->folder;
-      }
-      expanded.text += value->text;
-      if (expanded.text.size() > kMaxTopologyFileBytes)
-        scalar.Fail(Cat("a value is over the limit of ", kMaxTopologyFileBytes, " bytes"));
       rest.remove_prefix(end + 1);
     }
-    expanded.text += rest;
-    expanded.bytes = expanded.text.size();
-    return std::make_shared<Node>(std::move(expanded));
+    text += rest;
+    end_text();
+    return pieces;
+  }
+
+  static NodePtr Join(const Node& scalar, std::vector<NodePtr> pieces, bool query) {
+    Node joined{.kind = Node::Kind::kScalar, .quoted = true, .line = scalar.line};
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      if (pieces[i]->from_outside && (joined.text.empty() || joined.text == "sqlite:")) {
+        joined.from_outside = true;
+        joined.folder = pieces[i]->folder;
+      }
+      if (!query || i % 2 == 0) joined.text += pieces[i]->text;
+      joined.bytes += pieces[i]->text.size();
+      if (joined.bytes > kMaxTopologyFileBytes)
+        scalar.Fail(Cat("a value is over the limit of ", kMaxTopologyFileBytes, " bytes"));
+    }
+    if (query) joined.items = std::move(pieces);
+    return std::make_shared<Node>(std::move(joined));
+  }
+
+  NodePtr Expand(const Node& scalar) {
+    std::vector<NodePtr> pieces = Split(scalar);
+    if (pieces.size() != 3 || !pieces[0]->text.empty() || !pieces[2]->text.empty())
+      return Join(scalar, std::move(pieces), false);
+    Node whole = *pieces[1];
+    whole.line = scalar.line;
+    return std::make_shared<Node>(std::move(whole));
   }
 
   NodePtr ValueOf(const std::string& name, const Node& place) {

@@ -19,6 +19,9 @@ struct Substituted {
 
 // Gives the document with each ${name} and ${env:NAME} written out, except in Lua code. A value that is nothing but
 // one of these takes the argument's type. Sets `used_environment` before it reads any variable. Throws FileError.
+//
+// Nothing is written into the `query` of a map whose `type` is `sql`. Its `items` are the texts between its arguments,
+// and those arguments, in turn.
 Substituted Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment);
 
 // Hides every quoted text of an error that is not in the file itself, and so may have come from the environment.

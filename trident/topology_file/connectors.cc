@@ -5,6 +5,7 @@
 
 #include "trident/text/message.h"
 #include "trident/topology_file/file_connector.h"
+#include "trident/topology_file/sql_connector.h"
 
 namespace trident::yaml {
 namespace {
@@ -87,6 +88,7 @@ SourceSpec ReadSource(const Setting& source, const FileContext& context) {
                                   {"fixed", ReadFixed},
                                   {"push", ReadPush},
                                   {"sequence", ReadSequence},
+                                  {"sql", ReadSqlSource},
                                   {"state", ReadState},
                                   {"ticks", ReadTicks},
                               });
@@ -97,6 +99,7 @@ SinkSpec ReadSink(const Setting& sink, const FileContext& context) {
                             {
                                 {"file", ReadFileSink},
                                 {"log", ReadLog},
+                                {"sql", ReadSqlSink},
                                 {"stdout", ReadStdoutSink},
                             });
 }

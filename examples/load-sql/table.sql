@@ -1,0 +1,1 @@
+CREATE TABLE sales (id INTEGER PRIMARY KEY, customer TEXT, city TEXT, cents INTEGER NOT NULL);

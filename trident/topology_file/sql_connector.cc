@@ -1,0 +1,121 @@
+#include "trident/topology_file/sql_connector.h"
+
+#include "trident/sql.h"
+#include "trident/text/message.h"
+
+namespace trident::yaml {
+namespace {
+
+constexpr std::string_view kSqlite = "sqlite:";
+
+std::string ReadUrl(const Setting& url, const FileContext& context, bool input) {
+  if (!url.Text().starts_with(kSqlite)) return url.Text();
+  const std::string path = url.Text().substr(kSqlite.size());
+  return Cat(kSqlite, input ? context.InputPath(url, path) : context.OutputPath(url, path));
+}
+
+// Puts a query together from its text and its arguments, which become parameters. One that stands in a string turns
+// that whole string into a parameter.
+class QueryBuilder {
+ public:
+  explicit QueryBuilder(SqlSourceOptions& options) : options_(options) {}
+
+  void AddText(std::string_view text) {
+    while (!text.empty()) text.remove_prefix(closer_.empty() ? ReadCode(text) : ReadEnclosed(text));
+  }
+
+  void AddArgument(const Node& argument) {
+    if (closer_ == "'") {
+      string_ += argument.text;
+      string_has_argument_ = true;
+    } else if (closer_ == "\"") {
+      throw Error("an argument in a query is bound as a value, so it cannot be a name in double quotes");
+    } else if (closer_.empty()) {
+      Bind(ValueOf(argument));
+    }
+  }
+
+ private:
+  // PostgreSQL reads a parameter's text as the type that its place needs. A code such as 007 is no number.
+  Value ValueOf(const Node& argument) const {
+    const Value value = argument.ToValue();
+    const bool code = value.type() == Type::kInt && ToText(value) != argument.text;
+    return code || !options_.url.starts_with(kSqlite) ? argument.text : value;
+  }
+
+  void Bind(Value value) {
+    options_.parameters.push_back(std::move(value));
+    options_.query += Cat(" $", options_.parameters.size(), " ");
+  }
+
+  // These return how many characters they took.
+  size_t ReadCode(std::string_view text) {
+    size_t taken = 1;
+    if (text.starts_with("--") || text.starts_with("/*")) {
+      closer_ = text[0] == '-' ? "\n" : "*/";
+      taken = 2;
+    } else if (text[0] == '\'' || text[0] == '"') {
+      closer_ = text[0];
+      string_start_ = options_.query.size();
+      string_.clear();
+    }
+    options_.query += text.substr(0, taken);
+    return taken;
+  }
+
+  size_t ReadEnclosed(std::string_view text) {
+    const bool doubled = closer_ == "'" && text.starts_with("''");
+    const bool closes = !doubled && text.starts_with(closer_);
+    const size_t taken = doubled ? 2 : closes ? closer_.size() : 1;
+    options_.query += text.substr(0, taken);
+    if (closes) {
+      closer_.clear();
+    } else {
+      string_ += text[0];
+    }
+    if (closes && std::exchange(string_has_argument_, false)) {
+      options_.query.resize(string_start_);
+      Bind(string_);
+    }
+    return taken;
+  }
+
+  SqlSourceOptions& options_;
+  std::string closer_;  // What ends the string, name or comment that is open.
+  std::string string_;
+  size_t string_start_ = 0;
+  bool string_has_argument_ = false;
+};
+
+}  // namespace
+
+SourceSpec ReadSqlSource(const Setting& source, const FileContext& context) {
+  const Settings sql(source, {"type", "url", "query", "fields"});
+  SqlSourceOptions options{.url = ReadUrl(sql.Get("url"), context, true)};
+  const Setting query = sql.Get("query");
+  if (query.Text().empty()) {
+    query.node().Fail("`query` needs SQL of its own; an argument in it is bound as a value, and never read as SQL");
+  }
+  const std::vector<NodePtr>& pieces = query.node().items;
+  QueryBuilder builder(options);
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (i % 2 == 0) {
+      builder.AddText(pieces[i]->text);
+    } else {
+      builder.AddArgument(*pieces[i]);
+    }
+  }
+  if (const auto fields = sql.Find("fields")) options.fields = ReadFields(*fields, Type::kAny);
+  return SqlSource(std::move(options));
+}
+
+SinkSpec ReadSqlSink(const Setting& sink, const FileContext& context) {
+  const Settings sql(sink, {"type", "url", "table", "mode", "keys"});
+  SqlSinkOptions options{
+      .url = ReadUrl(sql.Get("url"), context, false), .table = sql.Get("table").Text(), .keys = sql.Names("keys")};
+  if (const auto mode = sql.Find("mode"))
+    options.mode = static_cast<SqlMode>(mode->OneOf("mode", {"append", "upsert", "replace"}));
+  return SqlSink(std::move(options));
+}
+
+}  // namespace trident::yaml
