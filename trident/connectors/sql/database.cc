@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "trident/data/stable_hash.h"
 #include "trident/text/message.h"
 
 namespace trident::sql {
@@ -81,9 +82,8 @@ Chunk Tagged::operator()(const Chunk& rows, int64_t first, int64_t step) {
 }
 
 uint64_t Fingerprint(std::string_view bytes) {
-  // FNV-1a, mixed once more so that sums of fingerprints do not cancel out.
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  // Mixed once more, so that sums of fingerprints do not cancel out.
+  uint64_t hash = StableHash(bytes);
   hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
   return hash ^ hash >> 29;
 }
