@@ -93,7 +93,7 @@ absl::StatusOr<Lines> RunJob(const Table& input, const Steps& steps, size_t limi
   EXPECT_TRUE(compiled->Load().ok());
   const std::unique_ptr<StreamRunner> runner = *compiled->NewRunner("job", {.no_retries = true});
   runner->Start();
-  if (const absl::Status outcome = runner->Await(); !outcome.ok()) return outcome;
+  if (absl::Status outcome = runner->Await(); !outcome.ok()) return outcome;
   return lines;
 }
 

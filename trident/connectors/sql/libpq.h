@@ -8,6 +8,7 @@ namespace trident::sql {
 // Throws Error if the library is not installed.
 void* FindInLibpq(const char* name);
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `name`.
 #define DRPC_LIBPQ(name) decltype(&PQ##name) name = reinterpret_cast<decltype(&PQ##name)>(FindInLibpq("PQ" #name))
 
 // Each member is the function of that name after "PQ".
