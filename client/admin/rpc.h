@@ -56,7 +56,7 @@ class Admin::Rpc {
                                         grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                                         const Request& request) {
     Response response;
-    const absl::Status status = Make<Stub>(
+    absl::Status status = Make<Stub>(
         target, [&](Stub& stub, grpc::ClientContext& context) { return (stub.*method)(&context, request, &response); });
     if (!status.ok()) return status;
     return response;

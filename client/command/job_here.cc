@@ -1,5 +1,6 @@
 #include "client/command/job_here.h"
 
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 
@@ -15,15 +16,28 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kRedraw(200);
 
+volatile std::sig_atomic_t caught_signal = 0;
+
+// So that the job's sinks can clear up. The same signal again ends the process at once.
+void CatchSignals() {
+  struct sigaction action = {};
+  action.sa_handler = [](int signal) { caught_signal = signal; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
 // Whatever stops the wait suspends the run.
 absl::StatusOr<trident::JobStatus> Watch(trident::Jobs& jobs, uint64_t id, trident::Deadline deadline) {
+  CatchSignals();
   ProgressBar bar;
-  while (trident::Clock::now() < deadline) {
+  while (trident::Clock::now() < deadline && caught_signal == 0) {
     absl::StatusOr<trident::JobStatus> run = jobs.Await(id, std::min(deadline, trident::Clock::now() + kRedraw));
     if (!run.ok() || run->state != trident::RunState::kRunning) return run;
     ShowProgress(ToProto(*run), bar);
   }
   jobs.Suspend(id).IgnoreError();
+  bar.Clear();
+  if (caught_signal != 0) static_cast<void>(std::raise(caught_signal));
   absl::StatusOr<trident::JobStatus> run = jobs.Await(id);
   if (run.ok() && run->state == trident::RunState::kSuspended)
     run->cause.Update(absl::DeadlineExceededError("the job ran past --timeout"));

@@ -55,8 +55,7 @@ absl::Status RunLightJob(const v1::LightJobRequest& request, Gateway& gateway,
   if (!own.ok()) return own.status();
   OwnOrDeployed dispatcher(**own, gateway);
   const auto store = trident::NewStore({.collide_hashes = gateway.engine().options().collide_hashes});
-  const absl::Status opened =
-      (*own)->Open({.store = store, .dispatcher = &dispatcher, .abandoned = abandoned, .log = log});
+  absl::Status opened = (*own)->Open({.store = store, .dispatcher = &dispatcher, .abandoned = abandoned, .log = log});
   if (!opened.ok()) return opened;
 
   const auto jobs =

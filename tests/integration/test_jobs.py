@@ -153,6 +153,25 @@ def test_a_changed_input_is_noticed(run, etl, tmp_path):
     assert not list(tmp_path.glob(".out.csv*"))
 
 
+def test_an_interrupted_job_leaves_no_file(bin_dir, etl, tmp_path):
+    with subprocess.Popen([bin_dir / "drpc", "run", etl, "--job", "print", *SLOW], stdout=subprocess.PIPE) as process:
+        for _ in range(20):
+            process.stdout.readline()
+        process.terminate()
+        process.stdout.read()
+    assert (process.returncode, list(tmp_path.glob("*out.csv*"))) == (-signal.SIGTERM, [])
+
+
+def test_the_environment_stays_out_of_what_is_shown(run, etl, tmp_path, monkeypatch):
+    monkeypatch.setenv("INPUT", "hunter2")
+    etl.write_text(JOBS.replace("in: in.csv", 'in: "${env:INPUT}.csv"'))
+    write_ids(tmp_path / "hunter2.csv", ["x", *range(100), "y"])
+    shown = run("drpc", "run", etl, "--job", "copy", "--set", "limit=1").stderr + run("drpc", "explain", etl).stdout
+    assert "(a hidden value).csv:2: skipped" in shown
+    assert "(a hidden value).csv:103: " in shown
+    assert "hunter2" not in shown
+
+
 def test_kills_at_random_moments_write_every_row_once(run, bin_dir, etl, tmp_path):
     rows = 200_000
     write_ids(tmp_path / "in.csv", range(rows))

@@ -157,6 +157,7 @@ inline JobStatus Finish(Jobs& jobs, const JobRequest& request) {
 
 inline std::vector<std::string> StatesOf(const JobStatus& run) {
   std::vector<std::string> states;
+  states.reserve(run.steps.size());
   for (const StepStatus& step : run.steps) states.push_back(step.name + " " + std::string(NameOf(step.state)));
   return states;
 }

@@ -14,6 +14,7 @@ using std::chrono::microseconds;
 // Whether all of them returned true.
 bool SideBySide(size_t count, const std::function<bool(size_t)>& act) {
   std::vector<std::future<bool>> others;
+  others.reserve(count);
   for (size_t index = 1; index < count; ++index) others.push_back(std::async(std::launch::async, act, index));
   bool all = count == 0 || act(0);
   for (std::future<bool>& other : others) all = other.get() && all;
@@ -160,15 +161,16 @@ std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
     const std::lock_guard lock(mutex_);
     return stopping_ || Clock::now() >= deadline_;
   };
-  const absl::Status opened =
-      compiled->Open({.store = options_.store,
-                      .dispatcher = options_.dispatcher,
-                      .abandoned = abandoned,
-                      .now = options_.now,
-                      .log = options_.log,
-                      .dead_letters = [this](const std::string& record) {
-                        return history_.SkippedSink(start_.status.id, record.substr(start_.RecordOf("").size()));
-                      }});
+  const absl::Status opened = compiled->Open(
+      {.store = options_.store,
+       .dispatcher = options_.dispatcher,
+       .abandoned = abandoned,
+       .now = options_.now,
+       .log = [this](std::string_view line) { options_.log(job_.Shown(line)); },
+       .dead_letters =
+           [this](const std::string& record) {
+             return history_.SkippedSink(start_.status.id, record.substr(start_.RecordOf("").size()), job_);
+           }});
   if (!opened.ok()) throw Error(opened);
   return compiled;
 }
@@ -208,7 +210,7 @@ void Attempt::Fail(const StepPlan& step, const std::string& slice, const absl::S
   const bool late = cause.ok() || (absl::IsCancelled(cause) && Clock::now() >= deadline_);
   run_.status.cause =
       late ? absl::DeadlineExceededError(Cat("the job ran past its timeout of ", job_.options.timeout->count(), "ms"))
-           : cause;
+           : absl::Status(cause.code(), job_.Shown(std::string(cause.message())));
   run_.status.failed_step = slice;
   suspends_ = job_.options.suspend_on_failure || step.definition->options.on_error.then == OnError::Then::kSuspend;
 }

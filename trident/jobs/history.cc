@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "trident/jobs/job_plan.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -246,11 +247,13 @@ std::vector<std::string> History::Filled(const JobStatus& run) const {
   return filled;
 }
 
-SinkSpec History::SkippedSink(uint64_t run, const std::string& slice) const {
-  const auto keep = [this, run, slice](uint64_t first, const std::vector<Value>& rows) {
+SinkSpec History::SkippedSink(uint64_t run, const std::string& slice, const JobPlan& job) const {
+  const auto keep = [this, run, slice, &job](uint64_t first, const std::vector<Value>& rows) {
     Records records;
     for (uint64_t row = first; row < std::min(first + rows.size(), kMostSkippedRows); ++row) {
-      records.emplace_back(SkippedName(run, slice, row), rows[row - first]);
+      const auto items = rows[row - first].items();
+      records.emplace_back(SkippedName(run, slice, row),
+                           Value::List({job.Shown(items[0].text()), items[1], job.Shown(items[2].text())}));
     }
     if (!records.empty()) store_->Apply({.changes = {Write(kSkipped, records)}, .urgent = false});
   };

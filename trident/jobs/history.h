@@ -79,7 +79,7 @@ class History {
   std::vector<std::string> Filled(const JobStatus& run) const;
 
   // Keeps the skipped rows of a step or partition, and logs them.
-  SinkSpec SkippedSink(uint64_t run, const std::string& slice) const;
+  SinkSpec SkippedSink(uint64_t run, const std::string& slice, const JobPlan& job) const;
   std::vector<SkippedRow> Skipped(const JobStatus& run) const;
 
   // The store's durable records.

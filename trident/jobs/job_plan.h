@@ -39,6 +39,8 @@ struct JobPlan {
   void Check() const;
   // `tally.yaml:3: job "tally"`.
   std::string Title() const;
+  // Without its secrets.
+  std::string Shown(std::string_view text) const;
 
   std::string name;
   std::string place;
@@ -47,6 +49,8 @@ struct JobPlan {
   FlowPlan on_failure;
   // If not ok, the job has no steps, as it lacks an argument that only its start can give.
   absl::Status unready;
+  // Values from the environment, which paths and causes may hold.
+  std::vector<std::string> secrets;
 };
 
 // Throws Error, which suggests the nearest name.

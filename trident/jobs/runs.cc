@@ -213,7 +213,7 @@ absl::StatusOr<JobStatus> Runs::Halt(uint64_t id, RunState as) try {
   }
   const Leftovers leftovers = as == RunState::kCancelled ? Leftovers(history_, run.record) : Leftovers();
   const Store::Ticket ticket = Settle(run, as);
-  const JobStatus status = run.record.status;
+  JobStatus status = run.record.status;
   Prune();
   lock.unlock();
   history_.Sync(ticket);

@@ -29,6 +29,7 @@ std::vector<StateSpec> SpecsOf(ValueView snapshot) {
 
 std::vector<StateSpec> CopiesOf(const std::string& name, const std::vector<StateSpec>& states) {
   std::vector<StateSpec> copies;
+  copies.reserve(states.size());
   for (const StateSpec& state : states) copies.push_back(CopyOf(name, copies.size(), state));
   return copies;
 }

@@ -90,7 +90,7 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
     }
   }
   if (last != nullptr && !last->record.over()) {
-    const JobStatus status = last->Now().status;
+    JobStatus status = last->Now().status;
     if (request.if_absent && status.state != RunState::kFailed) return status;
     if (last->attempt != nullptr || (restores && !request.again)) {
       throw Error(absl::StatusCode::kAlreadyExists,

@@ -64,7 +64,7 @@ CheckedJob StepCompiler::Check(const JobPlan& job) {
     // What an earlier run left there may have other fields.
     absl::StatusOr<std::shared_ptr<Compiled>> compiled = absl::NotFoundError("an earlier step writes its input");
     if (!outputs.contains(definition.source->description)) compiled = Try(Around(step->definition, false), {}, true);
-    if (absl::IsInvalidArgument(compiled.status())) throw Error(compiled.status());
+    if (absl::IsInvalidArgument(compiled.status())) throw Error(job.Shown(std::string(compiled.status().message())));
     if (!compiled.ok()) {
       checked.plan += Cat("  checked when its turn comes: ", std::string(compiled.status().message()), "\n");
       continue;
@@ -78,7 +78,7 @@ CheckedJob StepCompiler::Check(const JobPlan& job) {
     checked.plan += Explain(stream.plan->program());
     checked.dot += ExplainDot(stream.plan->program(), title, Cat("j", std::hash<std::string>()(title), "_"));
   }
-  return checked;
+  return {job.name, job.Shown(checked.plan), job.Shown(checked.dot)};
 }
 
 std::shared_ptr<Compiled> StepCompiler::Compile(std::shared_ptr<const Definition> step,

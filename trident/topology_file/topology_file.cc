@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "trident/jobs/job_plan.h"
 #include "trident/text/message.h"
 #include "trident/topology_file/arguments.h"
 #include "trident/topology_file/jobs.h"
@@ -100,10 +101,17 @@ class FileReader {
 
 absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const TopologyFileOptions& options) {
   bool used_environment = false;
+  std::vector<std::string> secrets;
+  TopologyFileOptions noting = options;
+  noting.environment = [&](const std::string& name) {
+    std::optional<std::string> value = options.environment ? options.environment(name) : std::nullopt;
+    if (value) secrets.push_back(*value);
+    return value;
+  };
   try {
-    TopologyFile file =
-        yaml::FileReader(options, yaml::Substitute(yaml::Parse(text), options, used_environment)).Read();
+    TopologyFile file = yaml::FileReader(options, yaml::Substitute(yaml::Parse(text), noting, used_environment)).Read();
     file.topology.SetOrigin("");
+    for (const auto& job : Blueprint::Of(file.topology)->jobs) job->secrets = secrets;
     if (used_environment) {
       file.topology.SetRedaction(
           [source = std::string(text)](std::string_view cause) { return yaml::Redact(cause, source); });

@@ -22,12 +22,22 @@ def sample(check: Mapping[str, int], seconds: float, mebibytes: float) -> Sample
 def ours(bench: Bench, job: str, file: Path, *, durable: bool = False) -> Side:
     def run() -> Sample:
         folder = bench.new_folder()
-        command = [BIN / "drpc", "run", TOPOLOGY, "--job", job, "--set", f"input={file}", "--set", f"cores={CORES}"]
+        command: list[str | Path] = [
+            BIN / "drpc",
+            "run",
+            TOPOLOGY,
+            "--job",
+            job,
+            "--set",
+            f"input={file}",
+            "--set",
+            f"cores={CORES}",
+        ]
+        if durable:
+            command += ["--data-dir", folder]
         with (folder / "out").open("wb") as out, (folder / "errors").open("wb") as errors:
             start = perf_counter()
-            child = subprocess.Popen(
-                [*command, *(["--data-dir", folder] if durable else [])], stdout=out, stderr=errors
-            )
+            child = subprocess.Popen(command, stdout=out, stderr=errors)
             _, status, usage = os.wait4(child.pid, 0)
             seconds = perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
