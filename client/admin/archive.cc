@@ -48,9 +48,9 @@ bool Check(const Handle& handle, la_ssize_t result) {
 
 Handle OpenReader(const fs::path& path) {
   Handle reader(archive_read_new(), archive_free);
-  for (const auto support : {archive_read_support_format_tar, archive_read_support_format_zip,
-                             archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-                             archive_read_support_filter_xz, archive_read_support_filter_zstd}) {
+  for (const auto support :
+       {archive_read_support_format_tar, archive_read_support_format_zip, archive_read_support_filter_gzip,
+        archive_read_support_filter_bzip2, archive_read_support_filter_xz, archive_read_support_filter_zstd}) {
     support(reader.get());
   }
   Check(reader, archive_read_open_filename(reader.get(), path.c_str(), kBlockBytes));
@@ -75,7 +75,8 @@ size_t CopyData(const Handle& from, const Handle& to, size_t max_bytes) {
 void PackItem(const Item& item, const Handle& writer) {
   const Handle disk(archive_read_disk_new(), archive_free);
   const fs::path source = fs::canonical(item.source);
-  archive_read_disk_set_behavior(disk.get(), ARCHIVE_READDISK_NO_XATTR | ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS);
+  archive_read_disk_set_behavior(disk.get(),
+                                 ARCHIVE_READDISK_NO_XATTR | ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS);
   Check(disk, archive_read_disk_open(disk.get(), source.c_str()));
   for (archive_entry* entry = nullptr; Check(disk, archive_read_next_header(disk.get(), &entry));) {
     archive_read_disk_descend(disk.get());
@@ -147,8 +148,8 @@ absl::Status Unpack(const fs::path& archive, const fs::path& folder, size_t max_
   const fs::path root = fs::canonical(folder);
   const Handle reader = OpenReader(archive);
   const Handle disk(archive_write_disk_new(), archive_free);
-  archive_write_disk_set_options(disk.get(), ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_SECURE_NODOTDOT |
-                                                 ARCHIVE_EXTRACT_TIME);
+  archive_write_disk_set_options(
+      disk.get(), ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_TIME);
   size_t entries = 0;
   size_t bytes = 0;
   for (archive_entry* entry = nullptr; Check(reader, archive_read_next_header(reader.get(), &entry));) {

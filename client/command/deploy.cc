@@ -31,8 +31,10 @@ const char* Misuse(const DeployFlags& given) {
 
 std::string Describe(const v1::DeployResponse& response) {
   const v1::Deployment& deployment = response.deployment();
-  if (!response.deployed()) return absl::StrCat(deployment.name(), " is already deployed, at version ", deployment.version());
-  return absl::StrCat("deployed ", deployment.name(), " version ", deployment.version(), deployment.functions().empty() ? "" : ": ",
+  if (!response.deployed())
+    return absl::StrCat(deployment.name(), " is already deployed, at version ", deployment.version());
+  return absl::StrCat("deployed ", deployment.name(), " version ", deployment.version(),
+                      deployment.functions().empty() ? "" : ": ",
                       ForTerminal(absl::StrJoin(deployment.functions(), ", ")));
 }
 
@@ -53,7 +55,8 @@ Exit Deploy(const DeployFlags& given) {
     ProgressBar bar;
     const auto deployed = admin.Deploy(*bundle, [&](size_t sent, size_t total) { bar.Show("uploading", sent, total); });
     bar.Clear();
-    return absl::IsInvalidArgument(deployed.status()) ? BadFile(deployed.status()) : given.admin.Show(deployed, Describe);
+    return absl::IsInvalidArgument(deployed.status()) ? BadFile(deployed.status())
+                                                      : given.admin.Show(deployed, Describe);
   });
 }
 
@@ -64,10 +67,12 @@ void AddDeploy(flags::Command& program) {
   flags::Command command = program.Add("deploy", "Deploys a topology file or a program, and returns when it serves");
   command.Optional("FILE", "A topology file", flags::Into(given->file));
   command.Option("--name", "NAME", "The deployment's name; by default a topology file's own", flags::Into(given->name));
-  command.Option("--program", "PATH", "An executable, or a folder or archive that holds one", flags::Into(given->program));
+  command.Option("--program", "PATH", "An executable, or a folder or archive that holds one",
+                 flags::Into(given->program));
   command.Option("--entry", "PATH", "The file to run in it [`run`, or its only executable]", flags::Into(given->entry));
   command.Option("--workers", "N", "How many processes of it to run [1]", flags::IntoNumber(given->workers, 1, 1024));
-  command.Option("--set", "NAME=VALUE", "An argument of the file or program; repeatable", flags::IntoMap(given->arguments));
+  command.Option("--set", "NAME=VALUE", "An argument of the file or program; repeatable",
+                 flags::IntoMap(given->arguments));
   command.Flag("--if-absent", "Changes nothing if there is a deployment of that name", given->if_absent);
   given->admin.AddTo(command);
   command.OnRun([given] { return Deploy(*given); });

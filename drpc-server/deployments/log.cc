@@ -48,7 +48,8 @@ void Log::Add(std::string_view source, std::string_view text) {
   const std::lock_guard lock(mutex_);
   for (absl::string_view piece : absl::StrSplit(absl::string_view(text.data(), text.size()), '\n')) {
     piece = piece.substr(0, kLongestLine);
-    std::string line = head + (trident::IsUtf8({piece.data(), piece.size()}) ? std::string(piece) : absl::CHexEscape(piece));
+    std::string line =
+        head + (trident::IsUtf8({piece.data(), piece.size()}) ? std::string(piece) : absl::CHexEscape(piece));
     if (writer_ != nullptr) writer_->log(spdlog::level::info, spdlog::string_view_t(line));
     Keep(std::move(line));
   }
