@@ -32,6 +32,7 @@ class Refusal final : public Function {
 
 absl::StatusOr<std::shared_ptr<Instance>> StartRequest(const v1::DeployRequest& request,
                                                        const InstanceContext& context) {
+  for (const auto& variable : request.topology().environment()) context.log->Hide(variable.second);
   return (request.has_program() ? StartProgram : StartTopologyFile)(request, context);
 }
 
@@ -168,7 +169,7 @@ absl::Status Deployment::Resume(const Abandoned& abandoned) {
   });
   if (!resumed.ok()) {
     State failed = state_;
-    failed.failure = std::string(Presentable(resumed).message());
+    failed.failure = std::string(Presentable({resumed.code(), log_->Shown(std::string(resumed.message()))}).message());
     Switch(std::move(failed), nullptr).IgnoreError();
   }
   return Logged(resumed, absl::StrCat("start of version ", state_.record.current()));
@@ -280,7 +281,10 @@ v1::Deployment Deployment::Describe() const {
   for (const storage::Version& version : state_.record.versions()) *status.add_versions() = version.shown();
   if (state_.instance != nullptr) state_.instance->Describe(status);
   if (const Streams* streams = StreamsOf(state_.instance)) {
-    for (v1::StreamStatus& stream : streams->Describe()) *status.add_streams() = std::move(stream);
+    for (v1::StreamStatus& stream : streams->Describe()) {
+      stream.set_cause(log_->Shown(stream.cause()));
+      *status.add_streams() = std::move(stream);
+    }
   }
   return status;
 }

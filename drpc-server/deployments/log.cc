@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "trident/text.h"
+#include "trident/text/secrets.h"
 
 namespace drpc {
 namespace {
@@ -46,7 +47,8 @@ void Log::Add(std::string_view source, std::string_view text) {
   const std::string head =
       absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ\t", absl::Now(), absl::UTCTimeZone()) + std::string(source) + '\t';
   const std::lock_guard lock(mutex_);
-  for (absl::string_view piece : absl::StrSplit(absl::string_view(text.data(), text.size()), '\n')) {
+  const std::string shown = trident::WithoutSecrets(text, secrets_);
+  for (absl::string_view piece : absl::StrSplit(shown, '\n')) {
     piece = piece.substr(0, kLongestLine);
     std::string line =
         head + (trident::IsUtf8({piece.data(), piece.size()}) ? std::string(piece) : absl::CHexEscape(piece));
@@ -54,6 +56,16 @@ void Log::Add(std::string_view source, std::string_view text) {
     Keep(std::move(line));
   }
   changed_.notify_all();
+}
+
+void Log::Hide(const std::string& secret) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::count(secrets_, secret) == 0) secrets_.push_back(secret);
+}
+
+std::string Log::Shown(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  return trident::WithoutSecrets(text, secrets_);
 }
 
 void Log::Keep(std::string line) {

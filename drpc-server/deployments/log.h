@@ -11,6 +11,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "drpc/v1/admin.pb.h"
 
@@ -29,6 +30,9 @@ class Log {
 
   // Text that has line breaks becomes several lines, and what is not UTF-8 is escaped.
   void Add(std::string_view source, std::string_view text);
+  // From now on this value shows in no line, nor in what Shown gives.
+  void Hide(const std::string& secret);
+  std::string Shown(std::string_view text);
   // Removes the file, and ends the reading.
   void Discard();
 
@@ -47,6 +51,7 @@ class Log {
   std::unique_ptr<spdlog::logger> writer_;
   // Each is its time, its source and its text, with tabs between.
   std::deque<std::string> lines_;
+  std::vector<std::string> secrets_;
   size_t bytes_ = 0;
   uint64_t first_ = 0;
   bool discarded_ = false;

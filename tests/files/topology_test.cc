@@ -27,6 +27,15 @@ TEST_F(TopologyTest, SettingsReachTheReader) {
   EXPECT_EQ(Get("out.jsonl"), "{\"w\":\"é\",\"x\":1.5}\n{\"w\":\"\\\"b\",\"x\":2.0}\n");
 }
 
+TEST_F(TopologyTest, AHeaderNeedNotBeSpelledAsTheStepsDo) {
+  Put("in.csv", " Vote Count ,Town\n2,Oslo\n");
+  ASSERT_EQ(Run("path: in.csv",
+                "steps: [{each: {in: vote_count, fn: to_int, out: vote_count}}, "
+                "{sink: {type: file, path: out.jsonl}}]"),
+            absl::OkStatus());
+  EXPECT_EQ(Get("out.jsonl"), "{\"vote_count\":2,\"Town\":\"Oslo\"}\n");
+}
+
 TEST_F(TopologyTest, RowsKeepTheirOrderAndBadOnesAreSetAside) {
   std::string in = "n,text\n";
   std::string out = in;

@@ -208,6 +208,19 @@ def test_a_bad_row(serve, drpc, run, tmp_path, data_dir, then):
     assert drpc("state", "get", "e.sum") == '{"key":[],"value":[4]}'
 
 
+def test_a_failing_stream_shows_no_value_of_the_environment(serve, drpc, tmp_path, monkeypatch):
+    (tmp_path / "hush.txt").write_bytes(b"\xff\n")
+    monkeypatch.setenv("INPUT", str(tmp_path / "hush.txt"))
+    (tmp_path / "e.yaml").write_text(
+        'streams: {s: {source: {type: file, path: "${env:INPUT}", fields: line}, on_error: {retries: 0}}}'
+    )
+    serve("--deploy", tmp_path / "e.yaml")
+    until(lambda: stream_status(drpc, "e")["state"], "suspended")
+    for shown in (drpc("status", "e"), drpc("logs", "e")):
+        assert "(a hidden value):1" in shown
+        assert "hush" not in shown
+
+
 def test_state_outlives_undeploy_until_it_is_dropped(serve, drpc, run, ledger, tmp_path):
     serve("--deploy", ledger)
     (tmp_path / "in.log").write_text("a\nb\n")

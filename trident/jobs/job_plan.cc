@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <set>
 
-#include "absl/strings/str_replace.h"
 #include "trident/jobs/cron.h"
 #include "trident/text/message.h"
+#include "trident/text/secrets.h"
 
 namespace trident {
 namespace {
 
 // Each has two threads.
 constexpr size_t kMostPartitions = 256;
-// Hiding a shorter value would garble the line numbers and words that happen to hold it.
-constexpr size_t kShortestSecret = 4;
 
 std::string At(const std::string& place, const std::string& what) {
   return place.empty() ? what : Cat(place, ": ", what);
@@ -76,13 +74,7 @@ std::vector<const StepPlan*> FlowPlan::Steps() const {
 
 std::string JobPlan::Title() const { return At(place, "job " + Quote(name)); }
 
-std::string JobPlan::Shown(std::string_view text) const {
-  std::vector<std::pair<std::string, std::string>> hidden;
-  for (const std::string& secret : secrets) {
-    if (secret.size() >= kShortestSecret) hidden.emplace_back(secret, "(a hidden value)");
-  }
-  return absl::StrReplaceAll(std::string(text), hidden);
-}
+std::string JobPlan::Shown(std::string_view text) const { return WithoutSecrets(text, secrets); }
 
 void JobPlan::Check() const {
   const auto refuse = [this](const std::string& why) { throw Error(Cat(Title(), ": ", why)); };

@@ -13,10 +13,11 @@ namespace trident::yaml {
 // What the settings of a source or a sink are read against. Everything here throws FileError.
 class FileContext {
  public:
-  FileContext(const TopologyFileOptions& options, std::vector<std::string> files)
-      : options_(options), files_(std::move(files)) {}
+  FileContext(const TopologyFileOptions& options, std::vector<std::string> files, const Node& root)
+      : options_(options), files_(std::move(files)), root_(root) {}
 
   const TopologyFileOptions& options() const { return options_; }
+  const Node& root() const { return root_; }
 
   // Where a path of the file leads: from the file's folder or, if it starts with a --set argument, from the working
   // folder. An input that `files` covers is the uploaded copy. `text` is the part of the setting that is the path.
@@ -26,6 +27,7 @@ class FileContext {
  private:
   const TopologyFileOptions& options_;
   std::vector<std::string> files_;
+  const Node& root_;
 };
 
 // `fields`: a list of names, which get the type `untyped`, or a map from names to string, int, double, bool or any.

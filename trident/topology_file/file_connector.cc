@@ -1,5 +1,10 @@
 #include "trident/topology_file/file_connector.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "trident/connectors/files/names.h"
 #include "trident/files.h"
 
 namespace trident::yaml {
@@ -32,6 +37,31 @@ TextOptions ReadText(const Settings& file) {
   return text;
 }
 
+// The fields that steps name, by their loose spelling.
+using NamesInUse = std::map<std::string, std::set<std::string>>;
+
+void AddNames(const Node& node, bool names_fields, NamesInUse& names) {
+  static const std::set<std::string> kNamingKeys = {"by",     "distinct", "group_by",   "in",      "key", "keys",
+                                                    "max_by", "min_by",   "other_keys", "project", "time"};
+  if (node.kind == Node::Kind::kScalar && names_fields) names[files::Loosely(node.text)].insert(node.text);
+  const bool map = node.kind == Node::Kind::kMap;
+  for (size_t i = map ? 1 : 0; i < node.items.size(); i += map ? 2 : 1) {
+    AddNames(*node.items[i], map ? kNamingKeys.contains(node.items[i - 1]->text) : names_fields, names);
+  }
+}
+
+// Spells each column of a header as the steps do, wherever that leaves no doubt.
+Schema SpelledAsUsed(Schema header, const NamesInUse& names) {
+  std::map<std::string, size_t> columns;
+  for (const Field& field : header) ++columns[files::Loosely(field.name)];
+  for (Field& field : header) {
+    const auto used = names.find(files::Loosely(field.name));
+    if (used != names.end() && used->second.size() == 1 && columns[used->first] == 1)
+      field.name = *used->second.begin();
+  }
+  return header;
+}
+
 }  // namespace
 
 SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
@@ -41,13 +71,19 @@ SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
   FileSourceOptions options{.path = path.Text() == "-" ? "-" : context.InputPath(path, path.Text()),
                             .follow = file.Flag("follow"),
                             .text = ReadText(file)};
+  const std::optional<FileFormat> format = options.text.format ? options.text.format : FormatOfPath(options.path);
   if (const auto fields = file.Find("fields")) {
-    const std::optional<FileFormat> format = options.text.format ? options.text.format : FormatOfPath(options.path);
     // Where only the files will tell their format, JSON must keep its types.
     const bool any = format ? format == FileFormat::kJsonl : options.path.find('*') != std::string::npos;
     options.fields = ReadFields(*fields, any ? Type::kAny : Type::kString);
   }
-  return FileSource(std::move(options));
+  const bool named_by_header = options.fields.empty() && (format == FileFormat::kCsv || format == FileFormat::kTsv);
+  SourceSpec spec = FileSource(std::move(options));
+  if (!named_by_header) return spec;
+  NamesInUse names;
+  AddNames(context.root(), false, names);
+  spec.schema = [header = std::move(spec.schema), names = std::move(names)] { return SpelledAsUsed(header(), names); };
+  return spec;
 }
 
 SinkSpec ReadFileSink(const Setting& sink, const FileContext& context) {

@@ -29,7 +29,7 @@ class FileReader {
     const std::optional<Setting> name = top.Find("name");
     file_.name = name ? name->Text() : std::filesystem::path(path_).stem().string();
     file_.files = top.Names("files");
-    context_.emplace(options_, file_.files);
+    context_.emplace(options_, file_.files, root);
     ForEach(top, "states", &FileReader::ReadState);
     ForEach(top, "streams", &FileReader::ReadStream);
     ForEach(top, "functions", &FileReader::ReadFunction);

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "trident/connectors/files/cells.h"
 #include "trident/connectors/files/layout.h"
+#include "trident/connectors/files/names.h"
 #include "trident/text/message.h"
 
 namespace trident::files {
@@ -88,18 +89,6 @@ size_t BelowTitles(const Sample& sample) {
       header = row;
   }
   return header;
-}
-
-// "First Name" is first_name.
-std::string Loosely(std::string_view name) {
-  std::string folded;
-  if (std::ranges::all_of(name, absl::ascii_isascii)) {
-    folded = absl::AsciiStrToLower({name.data(), name.size()});
-  } else {
-    icu::UnicodeString::fromUTF8(name).foldCase().findAndReplace(u"\u00A0", u" ").toUTF8String(folded);
-  }
-  std::erase_if(folded, [](char c) { return c == '_' || c == '-' || absl::ascii_isspace(c); });
-  return folded;
 }
 
 std::vector<std::string> ColumnNames(const SampleRow& header) {
@@ -255,6 +244,17 @@ class HeaderSearch {
 };
 
 }  // namespace
+
+std::string Loosely(std::string_view name) {
+  std::string folded;
+  if (std::ranges::all_of(name, absl::ascii_isascii)) {
+    folded = absl::AsciiStrToLower({name.data(), name.size()});
+  } else {
+    icu::UnicodeString::fromUTF8(name).foldCase().findAndReplace(u"\u00A0", u" ").toUTF8String(folded);
+  }
+  std::erase_if(folded, [](char c) { return c == '_' || c == '-' || absl::ascii_isspace(c); });
+  return folded;
+}
 
 bool FindHeader(std::string_view head, Rest rest, const TextOptions& options, Layout& layout) {
   return HeaderSearch(head, rest, options, layout).Run();

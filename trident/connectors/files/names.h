@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace trident::files {
+
+// The same for names that a header may spell either way: "First Name" is first_name.
+std::string Loosely(std::string_view name);
+
+}  // namespace trident::files
