@@ -28,7 +28,7 @@ absl::StatusOr<v1::DeployResponse> Admin::Deploy(const Bundle& bundle, const Pro
   file.seekg(0);
 
   v1::DeployResponse response;
-  const absl::Status status = Rpc::Make<Stub>(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+  absl::Status status = Rpc::Make<Stub>(*target_, [&](Stub& stub, grpc::ClientContext& context) {
     const auto writer = stub.Upload(&context, &response);
     v1::UploadPart part;
     *part.mutable_request() = bundle.request;
@@ -104,7 +104,7 @@ absl::Status Admin::ExportState(const v1::StateName& state, const std::function<
 absl::StatusOr<v1::ImportResponse> Admin::ImportState(const v1::StateName& state, std::istream& lines,
                                                       bool replace) const {
   v1::ImportResponse response;
-  const absl::Status status = Rpc::Make<Stub>(*target_, [&](Stub& stub, grpc::ClientContext& context) {
+  absl::Status status = Rpc::Make<Stub>(*target_, [&](Stub& stub, grpc::ClientContext& context) {
     const auto writer = stub.ImportState(&context, &response);
     v1::ImportPart part;
     *part.mutable_state() = state;

@@ -21,10 +21,13 @@ namespace fs = std::filesystem;
 absl::Status Attach(const std::vector<archive::Item>& items, Bundle& bundle) {
   FILE* file = std::tmpfile();
   if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot make a temporary file");
-  bundle.archive.reset(new fs::path("/proc/self/fd/" + std::to_string(fileno(file))), [file](const fs::path* path) {
-    static_cast<void>(std::fclose(file));
-    delete path;
-  });
+  struct Unnamed {
+    std::unique_ptr<FILE, int (*)(FILE*)> file;
+    fs::path path;
+  };
+  const auto unnamed =
+      std::make_shared<Unnamed>(Unnamed{{file, std::fclose}, "/proc/self/fd/" + std::to_string(fileno(file))});
+  bundle.archive = {unnamed, &unnamed->path};
   return archive::Pack(items, *bundle.archive);
 }
 

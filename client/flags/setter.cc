@@ -88,8 +88,8 @@ Setter IntoBool(bool& value) {
 
 Setter IntoToken(std::string& token) {
   return [&token](const std::string& path) {
-    absl::StatusOr<std::string> read = files::ReadToken(path);
-    if (read.ok()) token = *std::move(read);
+    const absl::StatusOr<std::string> read = files::ReadToken(path);
+    if (read.ok()) token = *read;
     return read.status();
   };
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "client/admin/archive.h"
 #include "drpc-server/gateway/failure.h"
 #include "trident/text.h"
@@ -47,8 +48,8 @@ absl::StatusOr<std::vector<Bundle>> ReadFiles(std::span<const std::string> paths
     if (!bundle.ok()) return bundle.status();
     const std::string& name = bundle->request.name();
     if (const std::string& first = path_by_name.emplace(name, path).first->second; first != path) {
-      return absl::InvalidArgumentError(path + ": its name " + trident::Quote(name) + " is also that of " + first +
-                                        "; give each file its own `name`");
+      return absl::InvalidArgumentError(absl::StrCat(path, ": its name ", trident::Quote(name), " is also that of ",
+                                                     first, "; give each file its own `name`"));
     }
     bundles.push_back(*std::move(bundle));
   }

@@ -142,7 +142,7 @@ size_t Session::ContinueFrame(std::string_view bytes) {
 
 void Session::Deliver(std::string_view message, const absl::Status& refusal) try {
   codec_->buffers->input = message;
-  apache::protocol::TMessageType type{};
+  apache::protocol::TMessageType type = apache::protocol::T_CALL;
   codec_->protocol.readMessageBegin(method_, type, sequence_);
   if (type != apache::protocol::T_CALL) {
     HangUp();

@@ -46,7 +46,7 @@ TEST_F(AdminTest, RedeploysDropNoCallAndMixNoVersions) {
         const absl::StatusOr<std::string> reply = client().Execute("outer", "");
         ASSERT_EQ(reply.status(), absl::OkStatus());
         const std::string own = reply->substr(2, reply->find(',') - 2);
-        ASSERT_EQ(*reply, "[[" + own + "," + own + "]]");
+        ASSERT_EQ(reply->substr(own.size() + 3), own + "]]");
       }
     });
   }

@@ -20,8 +20,8 @@ class GatewayTest : public testing::Test {
  protected:
   GatewayTest() { Install("base", {{"echo", Echo()}, {"held", held}}); }
 
-  void Install(const std::string& deployment, Functions functions) {
-    ASSERT_EQ(gateway.Install(deployment, std::move(functions)), absl::OkStatus());
+  void Install(const std::string& deployment, const Functions& functions) {
+    ASSERT_EQ(gateway.Install(deployment, functions), absl::OkStatus());
   }
 
   trident::Engine engine{{.max_reply_bytes = 100}};

@@ -20,8 +20,10 @@ class ServerProcess {
     const std::string command =
         R"(echo $$; exec "$DRPC_BIN_DIR/drpc-server" --thrift-port 0 --http-port 0 --grpc-port )" + port +
         " --data-dir '" + data_dir_ + "' --deploy '" + WordCountFile() + "'";
+    // NOLINTNEXTLINE(bugprone-command-processor): the shell tells its process id.
     output_ = popen(command.c_str(), "r");
     std::array<char, 64> address{};
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the count of fields is checked.
     EXPECT_EQ(std::fscanf(output_, "%d ready grpc=%63s", &pid_, address.data()), 2);
     address_ = address.data();
   }

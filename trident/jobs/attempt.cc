@@ -24,6 +24,7 @@ bool SideBySide(size_t count, const std::function<bool(size_t)>& act) {
 std::string EndsOf(Compiled& compiled) {
   const StreamPlan& stream = compiled.last_stream();
   std::vector<std::string> outputs;
+  outputs.reserve(stream.sinks.size() + stream.targets.size());
   for (const PlannedSink& sink : stream.sinks) outputs.push_back(sink.spec.description);
   for (const size_t state : stream.targets) {
     const StateSpec& spec = compiled.states().specs()[state];

@@ -120,9 +120,11 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
   }
   if (!restores) return Launch(lock, std::move(record), std::move(prepared));
   const uint64_t id = record.status.id;
-  saved_.Restore(request.snapshot, record);
+  const Store::Ticket restored = saved_.Restore(request.snapshot, record);
   runs_[id].record = std::move(record);
   lock.unlock();
+  // A step's counts are those on disk.
+  history_.Sync(restored);
   return GoOn(id);
 }
 

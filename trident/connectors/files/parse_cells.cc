@@ -47,7 +47,7 @@ class CellParser {
   }
 
   std::string_view RowText(size_t first, size_t last) const {
-    return {cells_.At(text_, first).data(), text_ + cells_.ends[last]};
+    return {cells_.At(text_, first).begin(), text_ + cells_.ends[last]};
   }
 
   // No row is blank, and each has all its cells.
