@@ -1,5 +1,6 @@
 #include "trident/windows/combine.h"
 
+#include <array>
 #include <numeric>
 
 namespace trident {
@@ -51,27 +52,30 @@ Chunk WindowCombiner::Read(const Panes& panes, size_t first_group, size_t end_gr
 // Each pane is loaded once, however many windows it is in.
 void WindowCombiner::Combine(const Panes& panes, std::span<const Panes::Pane> all, size_t member) {
   constexpr size_t kAtOnce = 4096;
+  constexpr size_t kAhead = 24;
   Accumulator& loaded = *loaded_[member];
   loaded.Resize(all.size());
-  std::vector<uint32_t> into;
-  std::vector<uint32_t> from;
+  std::array<uint32_t, kAtOnce> into;
+  std::array<uint32_t, kAtOnce> from;
+  size_t pairs = 0;
   const auto flush = [&] {
     run_.CheckStop();
-    combined_.accumulator(member).Combine(into, loaded, from, combined_.arena());
-    into.clear();
-    from.clear();
+    combined_.accumulator(member).Combine({into.data(), pairs}, loaded, {from.data(), pairs}, combined_.arena());
+    pairs = 0;
   };
   uint32_t unloaded = 0;
   for (uint32_t window = 0; window < windows_.size(); ++window) {
     const uint32_t first = windows_[window].panes.data() - all.data();
     const uint32_t end = first + windows_[window].panes.size();
     for (unloaded = std::max(unloaded, first); unloaded < end; ++unloaded) {
+      panes.Prefetch(all[std::min(unloaded + kAhead, all.size() - 1)], kPaneSaved + member);
       loaded.Load(unloaded, panes.at(all[unloaded], kPaneSaved + member), combined_.arena());
     }
-    into.resize(into.size() + end - first, window);
-    from.resize(into.size());
-    std::iota(from.end() - (end - first), from.end(), first);
-    if (into.size() >= kAtOnce) flush();
+    for (uint32_t pane = first; pane < end; ++pane) {
+      into[pairs] = window;
+      from[pairs] = pane;
+      if (++pairs == kAtOnce) flush();
+    }
   }
   flush();
 }
