@@ -13,6 +13,8 @@ namespace {
 
 // A batch with more keys would meet most others anyway.
 constexpr size_t kMostLockedKeys = 1024;
+// A stream's batches come back to back, and locking each key would take longer than the write that it guards.
+constexpr size_t kMostLockedKeysOfStreams = 32;
 
 // Processes that share a store must agree on these. A collision costs only a wait.
 std::vector<uint64_t> LocksOf(const std::string& state, const Chunk& keys) {
@@ -48,8 +50,9 @@ bool Transaction::Lock(size_t state, const Chunk* keys, Lane& lane) {
                   "the other; put its `call` step before its write");
     }
     request_.emplace().wake = lane.waker();
+    const size_t most = run_.stream_batch() != nullptr ? kMostLockedKeysOfStreams : kMostLockedKeys;
     // The keys of a second write are not known at the first.
-    request_->whole_store = keys == nullptr || keys->rows > kMostLockedKeys || run_.program().traits.state_writes > 1;
+    request_->whole_store = keys == nullptr || keys->rows > most || run_.program().traits.state_writes > 1;
     if (!request_->whole_store) request_->keys = LocksOf(host_.states.specs()[state].name, *keys);
   }
   if (!host_.store->Acquire(*request_)) return false;
