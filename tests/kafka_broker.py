@@ -1,0 +1,55 @@
+"""The fixture `kafka`: one broker for the whole session, since a JVM is slow to start."""
+
+import subprocess
+
+import pytest
+
+from harness.kafka import Broker, held_port
+
+SMALL_JVM = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+USER, PASSWORD = "reader", "s3cret-word"
+LOGIN = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
+
+
+@pytest.fixture(scope="session")
+def kafka_session(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kafka")
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker"
+    names = ("-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost")
+    subprocess.run([*request.split(), *names, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    key.write_text(key.read_text() + certificate.read_text())
+    with held_port() as holder:
+        secure = f"127.0.0.1:{holder.getsockname()[1]}"
+        settings = [
+            f"listeners=PLAINTEXT://127.0.0.1:{{0}},CONTROLLER://127.0.0.1:{{1}},SASL_SSL://{secure}",
+            "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
+            "sasl.enabled.mechanisms=PLAIN",
+            f"listener.name.sasl_ssl.plain.sasl.jaas.config={LOGIN}",
+            "ssl.keystore.type=PEM",
+            f"ssl.keystore.location={key}",
+            "auto.create.topics.enable=false",
+            "group.min.session.timeout.ms=1000",
+            "log.cleaner.dedupe.buffer.size=4000000",
+            "offsets.topic.num.partitions=1",
+            "transaction.state.log.num.partitions=1",
+        ]
+        with Broker(folder, settings, SMALL_JVM) as broker:
+            # The same broker, through TLS and SASL.
+            broker.secure_address = secure
+            broker.secure_properties = {
+                "security.protocol": "sasl_ssl",
+                "ssl.ca.location": str(certificate),
+                "sasl.mechanism": "PLAIN",
+                "sasl.username": USER,
+                "sasl.password": PASSWORD,
+            }
+            yield broker
+
+
+@pytest.fixture
+def kafka(kafka_session):
+    """The broker, running even if an earlier test left it stopped."""
+    if kafka_session.process.poll() is not None:
+        kafka_session.start()
+    return kafka_session
