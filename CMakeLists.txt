@@ -16,6 +16,7 @@ add_subdirectory(drpc-server)
 include(cmake/Install.cmake)
 
 if(DRPC_TESTS)
+  find_package(GTest REQUIRED)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)

@@ -14,11 +14,14 @@ find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
 find_package(spdlog REQUIRED)
 
+include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
+
 # Our own code is held to the warnings; generated code is not. Private headers are included by their path from the root.
 function(drpc_own_code target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${DRPC_WERROR}>:-Werror>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  drpc_precompile(${target})
 endfunction()
 
 # drpc_library(NAME SOURCE...) makes the static library drpc_NAME, known as drpc::NAME.

@@ -16,6 +16,7 @@ add_library(drpc::protos ALIAS drpc_protos)
 set_target_properties(drpc_protos PROPERTIES EXPORT_NAME protos)
 target_include_directories(drpc_protos SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(drpc_protos PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+drpc_precompile(drpc_protos)
 
 pkg_check_modules(Thrift REQUIRED IMPORTED_TARGET thrift)
 find_program(THRIFT_COMPILER thrift REQUIRED)

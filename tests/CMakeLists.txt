@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 add_subdirectory(trident)
 add_subdirectory(streams)
 add_subdirectory(drpc-server)

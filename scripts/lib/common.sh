@@ -4,8 +4,10 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 export DRPC_CACHE=${DRPC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/drpc}
 
-# ccache sees paths relative to the checkout, so that every checkout shares its results.
-export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+# ccache sees paths relative to the checkout, so that every checkout shares its results. It needs the sloppiness
+# to cache what uses precompiled headers; in depend mode it hashes whole files, so it still sees every #define.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 CCACHE_INODECACHE=1
+export CCACHE_SLOPPINESS=pch_defines,time_macros
 export CMAKE_GENERATOR=Ninja CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 fail() {

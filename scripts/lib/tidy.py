@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 
 TIDY = "clang-tidy-22"
+CLANG = "clang++-22"
 ROOT = Path.cwd()
 RECORDS = Path(os.environ["DRPC_CACHE"]) / "tidy"
 
@@ -47,6 +48,7 @@ class Source:
     path: str
     compiler: str
     flags: list[str]
+    precompiled: str | None  # The header that the build includes first.
 
     def records(self) -> Path:
         settings = [file_digest(str(folder / ".clang-tidy")) for folder in Path(self.path).parents]
@@ -60,7 +62,7 @@ class Source:
             for record in self.records().glob("*.json")
         )
 
-    def check(self) -> bool:
+    def check(self, parsed: dict[str, str]) -> bool:
         rule = subprocess.run(
             [self.compiler, *self.flags, "-M", self.path], capture_output=True, text=True, check=False
         )
@@ -68,8 +70,9 @@ class Source:
         included = [portable(path) for path in shlex.split(rule.stdout.replace("\\\n", " "))[1:]]
         record = json.dumps({path: file_digest(path) for path in included}).encode()
 
+        flags = [*self.flags, "-include-pch", parsed[self.precompiled]] if self.precompiled else self.flags
         tidy = subprocess.run(
-            [TIDY, "--quiet", self.path, "--", *self.flags], capture_output=True, text=True, check=False
+            [TIDY, "--quiet", self.path, "--", *flags], capture_output=True, text=True, check=False
         )
         if tidy.returncode or rule.returncode:
             print(f"FAILED {self.path}\n{tidy.stdout or tidy.stderr}{rule.stderr}", flush=True)
@@ -86,9 +89,21 @@ def compiled_sources() -> dict[str, Source]:
     for entry in json.loads(Path("build/compile_commands.json").read_bytes()):
         compiler, *arguments = shlex.split(entry["command"])
         flags = [flag for flag in arguments[: arguments.index("-o")] if flag != "-Werror"]
+        precompiled = None
+        if "-include" in flags:
+            _, precompiled = flags[flags.index("-include") :]
+            del flags[-2:]
         path = os.path.relpath(entry["file"])
-        sources[path] = Source(path, compiler, flags)
+        sources[path] = Source(path, compiler, flags, precompiled)
     return sources
+
+
+def precompile(header: str, compiled: dict[str, Source], folder: str) -> str:
+    """Clang cannot read what the build's compiler has precompiled, so it parses the same header with the same flags."""
+    flags = compiled[os.path.relpath(f"{header}.cxx")].flags
+    parsed = f"{folder}/{digest(header.encode())}.pch"
+    subprocess.run([CLANG, *flags, "-fpch-instantiate-templates", header, "-o", parsed], check=True)
+    return parsed
 
 
 def main(paths: list[str]) -> bool:
@@ -98,8 +113,11 @@ def main(paths: list[str]) -> bool:
         print(f"{path}: no CMake target compiles this file, so it cannot be checked")
     stale = [compiled[path] for path in paths if path in compiled and not compiled[path].has_passed()]
     print(f"{len(stale)} to check, {len(paths) - len(unknown) - len(stale)} unchanged", flush=True)
-    with ThreadPoolExecutor(int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])) as pool:
-        return all(list(pool.map(Source.check, stale))) and not unknown
+    jobs = int(os.environ["CMAKE_BUILD_PARALLEL_LEVEL"])
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
+        headers = {source.precompiled for source in stale if source.precompiled}
+        parsed = dict(pool.map(lambda header: (header, precompile(header, compiled, folder)), headers))
+        return all(list(pool.map(lambda source: source.check(parsed), stale))) and not unknown
 
 
 if __name__ == "__main__":
