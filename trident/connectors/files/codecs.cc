@@ -163,7 +163,7 @@ void AppendGzip(std::string_view bytes, std::string& out) {
   out.resize(start + deflateBound(&deflater.stream, bytes.size()));
   Point(deflater.stream, bytes, std::span(out).subspan(start));
   if (deflate(&deflater.stream, Z_FINISH) != Z_STREAM_END) throw Error("cannot compress the rows with gzip");
-  out.resize(out.size() - deflater.stream.avail_out);
+  out.resize(start + deflater.stream.total_out);
 }
 
 void AppendZstd(std::string_view bytes, std::string& out) {
