@@ -5,6 +5,7 @@
 
 #include "trident/data/codec.h"
 #include "trident/data/rows.h"
+#include "trident/data/stable_hash.h"
 #include "trident/source.h"
 #include "trident/text/message.h"
 
@@ -79,8 +80,7 @@ class Fixed final : public StreamSource {
       row_ = 0;
       ++batch_;
     }
-    // FNV-1a, which no library's next version can change.
-    for (const char byte : bytes) digest_ = (digest_ ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
+    digest_ = StableHash(bytes, digest_);
     return BatchOf(std::move(table).Finish(), Cat(given_, " ", digest_));
   }
 
@@ -90,7 +90,7 @@ class Fixed final : public StreamSource {
   size_t batch_ = 0;
   size_t row_ = 0;
   size_t given_ = 0;
-  uint64_t digest_ = 0xCBF29CE484222325;
+  uint64_t digest_ = StableHash("");
 };
 
 class Ticks final : public StreamSource {
