@@ -106,6 +106,7 @@ drpc_library(
   spill/spilled_join.cc
   spill/spool.cc
   state/catalog.cc
+  state/copy.cc
   state/disk_format.cc
   state/journal.cc
   state/layer.cc

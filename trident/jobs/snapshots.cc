@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "trident/state/copy.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -36,21 +37,7 @@ std::vector<StateSpec> CopiesOf(const std::string& name, const std::vector<State
 
 // Makes the state in `slot` equal to `state`.
 Changes Replace(Slot slot, const StateView& state, StateShape shape, bool collide) {
-  const auto layer = std::make_shared<Layer>(shape);
-  Budget budget;
-  Keys scratch(budget, collide);
-  std::vector<uint32_t> ids;
-  ForEachEntry(state, 0, budget, collide, [&](const Chunk& keys, std::span<const Entry> entries, auto expiries) {
-    ids.resize(keys.rows);
-    layer->Insert(keys, scratch, ids.data());
-    for (size_t row = 0; const Entry entry : entries) {
-      layer->Set(ids[row], [entry](size_t field) { return entry.value(field); }, entry.saved());
-      layer->ExpireAt(ids[row], expiries[row]);
-      ++row;
-    }
-    return true;
-  });
-  layer->Seal();
+  const std::shared_ptr<Layer> layer = CopyOf(state, shape, collide);
   return {slot, true, layer->size() == 0 ? nullptr : layer};
 }
 

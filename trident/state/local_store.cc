@@ -5,6 +5,7 @@
 #include <mutex>
 #include <ranges>
 
+#include "trident/state/copy.h"
 #include "trident/state/journal.h"
 #include "trident/text/message.h"
 
@@ -213,27 +214,12 @@ class LocalStore final : public Store {
   void Preload(Slot slot) {
     const std::shared_ptr<const StateView> view = (*newest())[slot];
     if (view->base == nullptr) return;
-    const auto layer = std::make_shared<Layer>(view->shape);
-    const size_t most = std::min(kMostPreloadedBytes, options_.cache_bytes);
-    Budget budget;
-    Keys scratch(budget, options_.collide_hashes);
-    std::vector<uint32_t> ids;
-    ForEachEntry(*view, 0, budget, options_.collide_hashes,
-                 [&](const Chunk& keys, std::span<const Entry> entries, std::span<const int64_t> expiries) {
-                   ids.resize(keys.rows);
-                   layer->Insert(keys, scratch, ids.data());
-                   for (size_t row = 0; row < keys.rows; ++row) {
-                     layer->Set(
-                         ids[row], [&](size_t field) { return entries[row].value(field); }, entries[row].saved());
-                     layer->ExpireAt(ids[row], expiries[row]);
-                   }
-                   return layer->bytes() <= most;
-                 });
-    if (layer->bytes() > most) {
+    const std::shared_ptr<Layer> layer =
+        CopyOf(*view, view->shape, options_.collide_hashes, std::min(kMostPreloadedBytes, options_.cache_bytes));
+    if (layer == nullptr) {
       reads_disk_ = true;
       return;
     }
-    layer->Seal();
     Reset(slot, {layer->size() == 0 ? Layers() : Layers{layer}, nullptr, view->id, view->shape});
   }
 
