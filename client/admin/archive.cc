@@ -4,12 +4,12 @@
 #include <archive_entry.h>
 
 #include <algorithm>
-#include <clocale>
 #include <memory>
 #include <stdexcept>
 #include <string>
 
 #include "trident/text.h"
+#include "trident/text/utf8_locale.h"
 
 namespace drpc::archive {
 namespace {
@@ -24,17 +24,7 @@ constexpr size_t kLongestPath = 3000;
 using Handle = std::unique_ptr<::archive, decltype(&archive_free)>;
 
 // libarchive converts names to the thread's locale, and has no other setting for that.
-class Utf8Names {
- public:
-  Utf8Names() {
-    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    before_ = uselocale(utf8);
-  }
-  ~Utf8Names() { uselocale(before_); }
-
- private:
-  locale_t before_;
-};
+using Utf8Names = trident::Utf8Locale;
 
 // Whether there was more to read.
 bool Check(const Handle& handle, la_ssize_t result) {

@@ -1,13 +1,13 @@
 #include "trident/connectors/files/table_writer.h"
 
 #include <algorithm>
-#include <clocale>
 #include <cwchar>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "trident/connectors/files/encoder.h"
+#include "trident/text/utf8_locale.h"
 
 namespace trident::files {
 namespace {
@@ -24,8 +24,7 @@ bool ChangesDirection(wchar_t c) { return (c >= 0x202A && c <= 0x202E) || (c >= 
 
 Shown Show(std::string_view text) {
   if (std::ranges::all_of(text, absl::ascii_isprint)) return {std::string(text), text.size()};
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t before = uselocale(utf8);
+  const Utf8Locale utf8;
   Shown shown;
   while (!text.empty()) {
     wchar_t c = 0;
@@ -44,7 +43,6 @@ Shown Show(std::string_view text) {
     }
     text.remove_prefix(size);
   }
-  uselocale(before);
   return shown;
 }
 
