@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 SourceSpec ReadFixed(const Setting& source, const FileContext& /*context*/) {
-  const Settings fixed(source, {"type", "fields", "batches"});
+  const Settings fixed(source);
   const Fields fields = fixed.Get("fields").Names();
   std::vector<std::vector<Row>> batches;
   for (const Setting& batch : fixed.Get("batches").Items()) {
@@ -32,16 +32,16 @@ SourceSpec ReadFixed(const Setting& source, const FileContext& /*context*/) {
 }
 
 SourceSpec ReadPush(const Setting& source, const FileContext& /*context*/) {
-  const std::optional<Setting> fields = Settings(source, {"type", "fields"}).Find("fields");
+  const std::optional<Setting> fields = Settings(source).Find("fields");
   return PushSource(fields ? ReadFields(*fields, Type::kAny) : Schema{{"line", Type::kString}});
 }
 
 SourceSpec ReadTicks(const Setting& source, const FileContext& /*context*/) {
-  return TicksSource(Settings(source, {"type", "every"}).Get("every").Milliseconds());
+  return TicksSource(Settings(source).Get("every").Milliseconds());
 }
 
 SourceSpec ReadSequence(const Setting& source, const FileContext& /*context*/) {
-  const Settings sequence(source, {"type", "rate", "count"});
+  const Settings sequence(source);
   const std::optional<Setting> rate = sequence.Find("rate");
   const std::optional<Setting> count = sequence.Find("count");
   if (rate && !(rate->Number() > 0)) rate->Fail("more than 0");
@@ -50,20 +50,58 @@ SourceSpec ReadSequence(const Setting& source, const FileContext& /*context*/) {
 }
 
 SourceSpec ReadState(const Setting& source, const FileContext& /*context*/) {
-  const Settings state(source, {"type", "state", "fields"});
+  const Settings state(source);
   return StateSource(state.Get("state").Text(), state.Names("fields"));
 }
 
 SinkSpec ReadLog(const Setting& sink, const FileContext& /*context*/) {
-  const Settings none(sink, {"type"});
+  const Settings none(sink);
   return LogSink();
 }
 
 template <typename Spec>
 struct Kind {
-  std::string name;
-  Spec (*read)(const Setting&, const FileContext&);
+  using Read = Spec (*)(const Setting&, const FileContext&);
+
+  Kind(const char* name, const char* help, const Keys& keys, Read reader)
+      : key(shape::OfType(name, help, keys)), read(reader) {}
+
+  Key key;
+  Read read;
 };
+
+const std::vector<Kind<SourceSpec>>& Sources() {
+  static const auto* const kinds = new std::vector<Kind<SourceSpec>>{
+      {"file", "Reads files, or standard input", FileSourceKeys(), ReadFileSource},
+      {"fixed",
+       "Gives the rows that are written here",
+       {{"fields", shape::Names(), "The names of a row's values", kRequired},
+        {"batches", shape::ListOf(shape::ListOf(shape::ListOf(shape::Any()))), "Batches of rows of values", kRequired}},
+       ReadFixed},
+      {"push", "Takes the rows that callers push", {{"fields", FieldsShape(), "A row's fields [line]"}}, ReadPush},
+      {"sequence",
+       "Counts up",
+       {{"rate", shape::Number(), "Rows a second"}, {"count", shape::Count(), "How many rows in all"}},
+       ReadSequence},
+      {"sql", "Reads the rows of a query", SqlSourceKeys(), ReadSqlSource},
+      {"state",
+       "Reads a state's entries: the key's fields, then the value's",
+       {{"state", shape::Text(), "The state", kRequired}, {"fields", shape::Names(), "Names for the fields"}},
+       ReadState},
+      {"ticks", "Gives a row at intervals", {{"every", shape::Duration(), "The interval", kRequired}}, ReadTicks},
+  };
+  return *kinds;
+}
+
+const std::vector<Kind<SinkSpec>>& Sinks() {
+  static const auto* const kinds = new std::vector<Kind<SinkSpec>>{
+      {"file", "Writes a file", FileSinkKeys(), ReadFileSink},
+      {"log", "Logs each row", {}, ReadLog},
+      {"sql", "Writes to a table that exists", SqlSinkKeys(), ReadSqlSink},
+      {"stdout", "Writes to standard output", StdoutSinkKeys(), ReadStdoutSink},
+  };
+  return *kinds;
+}
 
 template <typename Spec>
 Spec ReadKind(const Setting& map, const FileContext& context, std::string_view what,
@@ -71,7 +109,8 @@ Spec ReadKind(const Setting& map, const FileContext& context, std::string_view w
   for (const auto& [value, line] : map.Entries()) {
     if (value.name() != "type") continue;
     try {
-      return Choose(value, what, kinds).read(map, context);
+      const Kind<Spec>& kind = Choose(value, what, kinds);
+      return kind.read(map.As(kind.key.shape), context);
     } catch (const Error& error) {
       map.node().Fail(error.what());
     }
@@ -82,26 +121,19 @@ Spec ReadKind(const Setting& map, const FileContext& context, std::string_view w
 }  // namespace
 
 SourceSpec ReadSource(const Setting& source, const FileContext& context) {
-  return ReadKind<SourceSpec>(source, context, "source",
-                              {
-                                  {"file", ReadFileSource},
-                                  {"fixed", ReadFixed},
-                                  {"push", ReadPush},
-                                  {"sequence", ReadSequence},
-                                  {"sql", ReadSqlSource},
-                                  {"state", ReadState},
-                                  {"ticks", ReadTicks},
-                              });
+  return ReadKind(source, context, "source", Sources());
 }
 
-SinkSpec ReadSink(const Setting& sink, const FileContext& context) {
-  return ReadKind<SinkSpec>(sink, context, "sink",
-                            {
-                                {"file", ReadFileSink},
-                                {"log", ReadLog},
-                                {"sql", ReadSqlSink},
-                                {"stdout", ReadStdoutSink},
-                            });
+SinkSpec ReadSink(const Setting& sink, const FileContext& context) { return ReadKind(sink, context, "sink", Sinks()); }
+
+Shape SourceShape() {
+  return shape::Named("source", [] { return shape::Typed(KeysOf(Sources())); });
+}
+
+Keys SinkTypes() { return KeysOf(Sinks()); }
+
+Shape FieldsShape() {
+  return shape::Either({shape::Names(), shape::MapOf(shape::Choice({"string", "int", "double", "bool", "any"}))});
 }
 
 Schema ReadFields(const Setting& fields, Type untyped) {
@@ -112,7 +144,7 @@ Schema ReadFields(const Setting& fields, Type untyped) {
     return schema;
   }
   for (const auto& [type, line] : fields.Entries()) {
-    schema.push_back({type.name(), kTypes[type.OneOf("type", {"string", "int", "double", "bool", "any"})]});
+    schema.push_back({type.name(), kTypes[type.OneOf("type")]});
   }
   return schema;
 }

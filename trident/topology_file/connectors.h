@@ -32,9 +32,13 @@ class FileContext {
 
 // `fields`: a list of names, which get the type `untyped`, or a map from names to string, int, double, bool or any.
 Schema ReadFields(const Setting& fields, Type untyped);
+Shape FieldsShape();
 
 // Each takes the whole map, whose keys include `type`.
 SourceSpec ReadSource(const Setting& source, const FileContext& context);
 SinkSpec ReadSink(const Setting& sink, const FileContext& context);
+Shape SourceShape();
+// Each type of sink, as shape::Typed takes them.
+Keys SinkTypes();
 
 }  // namespace trident::yaml

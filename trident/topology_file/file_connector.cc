@@ -10,6 +10,8 @@
 namespace trident::yaml {
 namespace {
 
+Key FormatKey() { return {"format", shape::Choice(files::FormatNames()), "How rows are spelt [by the extension]"}; }
+
 std::optional<FileFormat> ReadFormat(const Settings& settings) {
   const std::optional<Setting> name = settings.Find("format");
   if (!name) return std::nullopt;
@@ -64,9 +66,28 @@ Schema SpelledAsUsed(Schema header, const NamesInUse& names) {
 
 }  // namespace
 
+Keys FileSourceKeys() {
+  return {
+      {"path", shape::Text(), "A file, a glob, or - for standard input", kRequired},
+      FormatKey(),
+      {"fields", FieldsShape(), "Picks and types the fields [those of the first file]"},
+      {"follow", shape::Flag(), "Waits for more lines and more files"},
+      {"encoding", shape::Text(), "A name that iconv knows [UTF-8]"},
+      {"skip_lines", shape::Count(), "How many lines to pass over at the start of each file"},
+      {"max_line_bytes", shape::Count(), "The longest row [64 MiB]"},
+      {"delimiter", shape::Text(), "One character, or `tab` [as the header shows]"},
+      {"header", shape::Flag(), "Whether the first line names the columns [true]"},
+      {"quotes", shape::Flag(), "If false, a quote is a character like any other"},
+      {"trim", shape::Flag(), "Drops the spaces around unquoted cells"},
+      {"decimal_comma", shape::Flag(), "Reads 1,5 as a number"},
+  };
+}
+
+Keys FileSinkKeys() { return {{"path", shape::Text(), "With .gz or .zst it is compressed", kRequired}, FormatKey()}; }
+Keys StdoutSinkKeys() { return {FormatKey()}; }
+
 SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
-  const Settings file(source, {"type", "path", "format", "fields", "follow", "encoding", "skip_lines", "max_line_bytes",
-                               "delimiter", "header", "quotes", "trim", "decimal_comma"});
+  const Settings file(source);
   const Setting path = file.Get("path");
   FileSourceOptions options{.path = path.Text() == "-" ? "-" : context.InputPath(path, path.Text()),
                             .follow = file.Flag("follow"),
@@ -87,14 +108,14 @@ SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
 }
 
 SinkSpec ReadFileSink(const Setting& sink, const FileContext& context) {
-  const Settings file(sink, {"type", "path", "format"});
+  const Settings file(sink);
   const Setting path = file.Get("path");
   return FileSink({path.Text() == "-" ? "-" : context.OutputPath(path, path.Text()), ReadFormat(file),
                    context.options().standard_output});
 }
 
 SinkSpec ReadStdoutSink(const Setting& sink, const FileContext& context) {
-  return FileSink({"-", ReadFormat(Settings(sink, {"type", "format"})), context.options().standard_output});
+  return FileSink({"-", ReadFormat(Settings(sink)), context.options().standard_output});
 }
 
 }  // namespace trident::yaml

@@ -5,6 +5,10 @@
 
 namespace trident::yaml {
 
+Keys FileSourceKeys();
+Keys FileSinkKeys();
+Keys StdoutSinkKeys();
+
 SourceSpec ReadFileSource(const Setting& source, const FileContext& context);
 SinkSpec ReadFileSink(const Setting& sink, const FileContext& context);
 SinkSpec ReadStdoutSink(const Setting& sink, const FileContext& context);

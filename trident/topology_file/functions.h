@@ -7,6 +7,12 @@
 
 namespace trident::yaml {
 
+// The shape of a step that has those keys between its own.
+Shape FunctionStep(const Keys& before, const Keys& after);
+Shape PredicateStep(const Keys& before, const Keys& after);
+Shape AggregatorStep(const Keys& before, const Keys& after);
+Shape UpdateStep(const Keys& before, const Keys& after);
+
 Function ReadFunction(const Settings& step);
 Predicate ReadPredicate(const Settings& step);
 Aggregator ReadAggregator(const Settings& step);

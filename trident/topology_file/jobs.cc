@@ -9,8 +9,28 @@ namespace trident::yaml {
 namespace {
 
 // What a step may say, and its job may say for all its steps.
-std::vector<std::string> SharedKeysAnd(const std::vector<std::string>& more) {
-  return Concat<std::string>({"chunk", "partitions", "skip_limit", "on_error", "guarantee"}, more);
+Keys SharedKeys() {
+  return Keys{{"chunk", shape::Count(), "The rows in each batch [the whole input]"},
+              {"partitions", shape::Count(), "Runs a step as this many slices of its input"},
+              {"skip_limit", shape::Count(), "How many bad rows may be skipped"}} +
+         DeliveryKeys();
+}
+
+Keys WorkKeys() {
+  return {{"source", SourceShape(), "Where the rows come from"}, {"steps", StepsShape(), "What is done with them"}};
+}
+
+Shape FlowShape();
+
+Shape StepShape() { return shape::Map(SharedKeys() + Keys{{"name", shape::Text(), "The step's name"}} + WorkKeys()); }
+
+Shape SplitShape() {
+  return shape::Map({{"split", shape::ListOf(FlowShape()), "Flows that run side by side", kRequired}});
+}
+
+Shape FlowShape() {
+  const Shape stage = shape::Named("stage", [] { return shape::Either({StepShape(), SplitShape()}); });
+  return shape::Either({shape::ListOf(stage), stage});
 }
 
 bool HasKey(const Setting& map, std::string_view key) {
@@ -22,7 +42,7 @@ class JobReader {
   JobReader(Topology& topology, const FileContext& context) : topology_(topology), context_(context) {}
 
   void Read(const Setting& entry, const Arguments& arguments) {
-    const Settings settings(entry, SharedKeysAnd({"flow", "source", "steps", "timeout", "schedule", "on_failure"}));
+    const Settings settings(entry);
     const StepOptions shared = ReadOptions(settings, {});
     JobOptions options{.suspend_on_failure = shared.on_error.then == OnError::Then::kSuspend, .arguments = arguments};
     if (const auto timeout = settings.Find("timeout")) {
@@ -45,7 +65,7 @@ class JobReader {
  private:
   static Schedule ReadSchedule(const Setting& setting) {
     if (setting.node().kind == Node::Kind::kScalar) return {setting.Text()};
-    const Settings settings(setting, {"cron", "zone"});
+    const Settings settings(setting);
     Schedule schedule{settings.Get("cron").Text()};
     if (const auto zone = settings.Find("zone")) schedule.zone = zone->Text();
     return schedule;
@@ -69,12 +89,12 @@ class JobReader {
     for (const Setting& stage : stages.node().kind == Node::Kind::kMap ? std::vector{stages} : stages.Items()) {
       if (stage.node().kind != Node::Kind::kMap) stage.node().Fail("a flow is a list of steps and splits, each a map");
       if (HasKey(stage, "split")) {
-        const std::vector<Setting> branches = Settings(stage, {"split"}).Get("split").Items();
+        const std::vector<Setting> branches = Settings(stage.As(SplitShape())).Get("split").Items();
         const std::vector<JobFlow> flows = flow.Split(branches.size());
         for (size_t branch = 0; branch < branches.size(); ++branch) ReadFlow(branches[branch], flows[branch], shared);
         continue;
       }
-      const Settings step(stage, SharedKeysAnd({"name", "source", "steps"}));
+      const Settings step(stage.As(StepShape()));
       topology_.SetOrigin(Cat(context_.options().path, ":", stage.node().line));
       const bool unnamed = failing_ && !step.Find("name");
       AddStep(step, unnamed ? "on_failure" : step.Get("name").Text(), flow, ReadOptions(step, shared));
@@ -93,6 +113,15 @@ class JobReader {
 };
 
 }  // namespace
+
+Shape JobShape() {
+  const Shape schedule = shape::Map({{"cron", shape::Text(), "When, in the five fields of cron", kRequired},
+                                     {"zone", shape::Text(), "The time zone"}});
+  return shape::Map(SharedKeys() + Keys{{"flow", FlowShape(), "Steps and splits, in order"}} + WorkKeys() +
+                    Keys{{"timeout", shape::Duration(), "How long a run may take"},
+                         {"schedule", shape::Either({schedule, shape::Text()}), "Starts runs by the clock"},
+                         {"on_failure", FlowShape(), "A flow that runs if the job fails"}});
+}
 
 void ReadJob(const Setting& job, Topology& topology, const FileContext& context, const Arguments& arguments) {
   JobReader(topology, context).Read(job, arguments);

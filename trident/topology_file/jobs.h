@@ -6,6 +6,8 @@
 
 namespace trident::yaml {
 
+Shape JobShape();
+
 void ReadJob(const Setting& job, Topology& topology, const FileContext& context, const Arguments& arguments);
 // One that cannot be read until its start gives it an argument, as `lack` says.
 void ReadUnreadyJob(const Setting& job, Topology& topology, const std::string& lack);

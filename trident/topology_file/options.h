@@ -5,6 +5,11 @@
 
 namespace trident::yaml {
 
+Keys StateOptionKeys();
+Keys StreamOptionKeys();
+// Those of a stream's keys that a job has too.
+Keys DeliveryKeys();
+
 // `store` and `ttl`.
 StateOptions ReadStateOptions(const Settings& state);
 // `guarantee`, `on_error` and `batch`, over `defaults`.

@@ -14,6 +14,17 @@ Value Unquoted(const Setting& setting) {
   return plain.ToValue();
 }
 
+const Keys& KeysIn(const Setting& setting, Shape::Kind kind) {
+  const Shape::Data* found = setting.shape().As(kind);
+  if (found == nullptr) throw std::logic_error(Cat("no table has the keys or choices of `", setting.name(), "`"));
+  return found->keys;
+}
+
+Shape PartOf(const Shape& shape, Shape::Kind kind) {
+  const Shape::Data* found = shape.As(kind);
+  return found != nullptr ? found->parts[0] : Shape();
+}
+
 }  // namespace
 
 void Setting::Fail(std::string_view must_be) const {
@@ -77,11 +88,13 @@ size_t Setting::OneOf(std::string_view what, const std::vector<std::string>& cho
   return found - choices.begin();
 }
 
+size_t Setting::OneOf(std::string_view what) const { return OneOf(what, NamesOf(KeysIn(*this, Shape::Kind::kChoice))); }
+
 std::vector<Setting> Setting::Items() const {
   if (node_->kind != Node::Kind::kList && node_->kind != Node::Kind::kNull) Fail("a list");
   std::vector<Setting> items;
   items.reserve(node_->items.size());
-  for (const NodePtr& item : node_->items) items.emplace_back(*item, name_);
+  for (const NodePtr& item : node_->items) items.emplace_back(*item, name_, PartOf(shape_, Shape::Kind::kListOf));
   return items;
 }
 
@@ -89,24 +102,30 @@ std::vector<std::pair<Setting, int>> Setting::Entries() const {
   if (node_->kind != Node::Kind::kMap && node_->kind != Node::Kind::kNull) Fail("a map");
   std::vector<std::pair<Setting, int>> entries;
   for (size_t i = 0; i < node_->items.size(); i += 2) {
-    entries.emplace_back(Setting(*node_->items[i + 1], node_->items[i]->text), node_->items[i]->line);
+    entries.emplace_back(Setting(*node_->items[i + 1], node_->items[i]->text, PartOf(shape_, Shape::Kind::kMapOf)),
+                         node_->items[i]->line);
   }
   return entries;
 }
 
-Settings::Settings(const Setting& map, const std::vector<std::string>& keys) : map_(map) {
+Settings::Settings(const Setting& map) : map_(map), keys_(&KeysIn(map, Shape::Kind::kMap)) {
   for (const auto& [value, line] : map.Entries()) {
-    if (std::ranges::count(keys, value.name()) != 0) continue;
+    if (std::ranges::count(*keys_, value.name(), &Key::name) != 0) continue;
+    const std::vector<std::string> keys = NamesOf(*keys_);
     const std::string nearest = Suggest(value.name(), keys);
     throw FileError(line, Cat("`", map.name(), "` has no key ", Quote(value.name()),
                               nearest.empty() ? "; its keys are " + Listed(keys) : nearest));
+  }
+  for (const Key& key : *keys_) {
+    if (key.required) Get(key.name);
   }
 }
 
 std::optional<Setting> Settings::Find(std::string_view key) const {
   const std::vector<NodePtr>& items = map_.node().items;
   for (size_t i = 0; i < items.size(); i += 2) {
-    if (items[i]->text == key) return Setting(*items[i + 1], std::string(key));
+    if (items[i]->text == key)
+      return Setting(*items[i + 1], std::string(key), std::ranges::find(*keys_, key, &Key::name)->shape);
   }
   return std::nullopt;
 }

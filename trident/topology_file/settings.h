@@ -9,16 +9,21 @@
 #include <vector>
 
 #include "trident/topology_file/document.h"
+#include "trident/topology_file/shape.h"
 
 namespace trident::yaml {
 
-// A value, with what messages call it.
+// A value, with what messages call it. Its shape is handed down to its parts.
 class Setting {
  public:
-  Setting(const Node& node, std::string name) : node_(&node), name_(std::move(name)) {}
+  Setting(const Node& node, std::string name, Shape shape = {})
+      : node_(&node), name_(std::move(name)), shape_(std::move(shape)) {}
+
+  Setting As(Shape shape) const { return {*node_, name_, std::move(shape)}; }
 
   const Node& node() const { return *node_; }
   const std::string& name() const { return name_; }
+  const Shape& shape() const { return shape_; }
   [[noreturn]] void Fail(std::string_view must_be) const;
 
   // A scalar as it is spelt.
@@ -33,6 +38,8 @@ class Setting {
   std::chrono::milliseconds Milliseconds() const;
   // The index of its text in `choices`. `what` is their kind, such as "step".
   size_t OneOf(std::string_view what, const std::vector<std::string>& choices) const;
+  // The same among the choices of its shape.
+  size_t OneOf(std::string_view what) const;
 
   // Null is an empty list or map.
   std::vector<Setting> Items() const;
@@ -42,12 +49,13 @@ class Setting {
  private:
   const Node* node_;
   std::string name_;
+  Shape shape_;
 };
 
-// A map that may have only the given keys.
+// A map that has the required keys of its shape, and no unknown ones.
 class Settings {
  public:
-  Settings(const Setting& map, const std::vector<std::string>& keys);
+  explicit Settings(const Setting& map);
 
   std::optional<Setting> Find(std::string_view key) const;
   Setting Get(std::string_view key) const;
@@ -60,15 +68,24 @@ class Settings {
 
  private:
   Setting map_;
+  const Keys* keys_;
 };
 
-// Finds the entry of a table whose `name` a setting gives.
+// Finds the entry of a table whose `key` a setting names.
 template <typename Entry>
 const Entry& Choose(const Setting& setting, std::string_view what, const std::vector<Entry>& table) {
   std::vector<std::string> names;
   names.reserve(table.size());
-  for (const Entry& entry : table) names.push_back(entry.name);
+  for (const Entry& entry : table) names.push_back(entry.key.name);
   return table[setting.OneOf(what, names)];
+}
+
+template <typename Entry>
+Keys KeysOf(const std::vector<Entry>& table) {
+  Keys keys;
+  keys.reserve(table.size());
+  for (const Entry& entry : table) keys.push_back(entry.key);
+  return keys;
 }
 
 }  // namespace trident::yaml

@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::string_view kSqlite = "sqlite:";
 
+Key UrlKey() { return {"url", shape::Text(), "sqlite:PATH or postgresql://...", kRequired}; }
+
 std::string ReadUrl(const Setting& url, const FileContext& context, bool input) {
   if (!url.Text().starts_with(kSqlite)) return url.Text();
   const std::string path = url.Text().substr(kSqlite.size());
@@ -89,8 +91,25 @@ class QueryBuilder {
 
 }  // namespace
 
+Keys SqlSourceKeys() {
+  return {
+      UrlKey(),
+      {"query", shape::Text(), "One statement that only reads; an argument in it is bound as a value", kRequired},
+      {"fields", FieldsShape(), "Picks and types the columns"},
+  };
+}
+
+Keys SqlSinkKeys() {
+  return {
+      UrlKey(),
+      {"table", shape::Text(), "It has a column for each field", kRequired},
+      {"mode", shape::Choice({"append", "upsert", "replace"}), "What becomes of the rows that are there [append]"},
+      {"keys", shape::Names(), "For upsert: columns with a unique index [the primary key]"},
+  };
+}
+
 SourceSpec ReadSqlSource(const Setting& source, const FileContext& context) {
-  const Settings sql(source, {"type", "url", "query", "fields"});
+  const Settings sql(source);
   SqlSourceOptions options{.url = ReadUrl(sql.Get("url"), context, true)};
   const Setting query = sql.Get("query");
   if (query.Text().empty()) {
@@ -110,11 +129,10 @@ SourceSpec ReadSqlSource(const Setting& source, const FileContext& context) {
 }
 
 SinkSpec ReadSqlSink(const Setting& sink, const FileContext& context) {
-  const Settings sql(sink, {"type", "url", "table", "mode", "keys"});
+  const Settings sql(sink);
   SqlSinkOptions options{
       .url = ReadUrl(sql.Get("url"), context, false), .table = sql.Get("table").Text(), .keys = sql.Names("keys")};
-  if (const auto mode = sql.Find("mode"))
-    options.mode = static_cast<SqlMode>(mode->OneOf("mode", {"append", "upsert", "replace"}));
+  if (const auto mode = sql.Find("mode")) options.mode = static_cast<SqlMode>(mode->OneOf("mode"));
   return SqlSink(std::move(options));
 }
 

@@ -5,6 +5,9 @@
 
 namespace trident::yaml {
 
+Keys SqlSourceKeys();
+Keys SqlSinkKeys();
+
 SourceSpec ReadSqlSource(const Setting& source, const FileContext& context);
 SinkSpec ReadSqlSink(const Setting& sink, const FileContext& context);
 

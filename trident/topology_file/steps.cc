@@ -6,6 +6,7 @@
 
 #include "trident/text/message.h"
 #include "trident/topology_file/functions.h"
+#include "trident/topology_file/step_shapes.h"
 
 namespace trident::yaml {
 namespace {
@@ -42,13 +43,13 @@ struct Cursor {
 Order OrderOf(const Settings& step) { return step.Flag("descending") ? Order::kDescending : Order::kAscending; }
 
 Stream ReadEach(Cursor& at, const Setting& body) {
-  const Settings step(body, {"in", "fn", "lua", "with", "out"});
+  const Settings step(body);
   return (at.stream.*(body.name() == "each" ? &Stream::Each : &Stream::Map))(step.Names("in"), ReadFunction(step),
                                                                              step.Names("out"));
 }
 
 Stream ReadFilter(Cursor& at, const Setting& body) {
-  const Settings step(body, {"in", "fn", "lua", "with", "negate"});
+  const Settings step(body);
   const Predicate predicate = ReadPredicate(step);
   return at.stream.Filter(step.Names("in"), step.Flag("negate") ? Negate(predicate) : predicate);
 }
@@ -61,7 +62,7 @@ Stream ReadGroupBy(Cursor& at, const Setting& body) {
 std::vector<Aggregation> ReadAggregations(const Setting& body) {
   std::vector<Aggregation> aggregations;
   for (const Setting& part : body.node().kind == Node::Kind::kList ? body.Items() : std::vector{body}) {
-    const Settings step(part, {"in", "fn", "lua", "with", "out"});
+    const Settings step(part);
     aggregations.push_back({step.Names("in"), ReadAggregator(step), step.Get("out").Names()});
   }
   return aggregations;
@@ -76,7 +77,7 @@ WindowOptions::Extent ExtentOf(const std::optional<Setting>& extent) {
 }
 
 Stream ReadWindow(Cursor& at, const Setting& body) {
-  const Settings step(body, {"size", "slide", "gap", "time", "lateness", "idle", "aggregate", "state", "late"});
+  const Settings step(body);
   WindowOptions options{.size = ExtentOf(step.Find("size")), .slide = ExtentOf(step.Find("slide"))};
   if (const auto gap = step.Find("gap")) options.gap = gap->Milliseconds();
   if (const auto time = step.Find("time")) options.time = time->Text();
@@ -89,22 +90,22 @@ Stream ReadWindow(Cursor& at, const Setting& body) {
 }
 
 Stream ReadFirstN(Cursor& at, const Setting& body) {
-  const Settings step(body, {"n", "by", "descending"});
+  const Settings step(body);
   if (step.Flag("descending") && step.Names("by").empty()) step.Fail("`descending` needs `by`");
   return at.stream.FirstN(step.Get("n").Count(), step.Names("by"), OrderOf(step));
 }
 
 Stream ReadSort(Cursor& at, const Setting& body) {
-  const Settings step(body, {"by", "descending"});
+  const Settings step(body);
   return at.stream.Sort(step.Get("by").Names(), OrderOf(step));
 }
 
 Stream ReadRead(Cursor& at, const Setting& body) {
-  return at.stream.Read(ReadSource(Settings(body, {"source"}).Get("source"), at.context.file));
+  return at.stream.Read(ReadSource(Settings(body).Get("source"), at.context.file));
 }
 
 Stream ReadMerge(Cursor& at, const Setting& body) {
-  const Settings step(body, {"streams", "out"});
+  const Settings step(body);
   const Setting labels = step.Get("streams");
   std::vector<Stream> others;
   for (const Setting& label : labels.node().kind == Node::Kind::kList ? labels.Items() : std::vector{labels}) {
@@ -114,31 +115,30 @@ Stream ReadMerge(Cursor& at, const Setting& body) {
 }
 
 Stream ReadJoin(Cursor& at, const Setting& body) {
-  const Settings step(body, {"stream", "keys", "other_keys", "type", "out"});
+  const Settings step(body);
   JoinOptions options{.other_keys = step.Names("other_keys"), .out = step.Names("out")};
-  if (const auto type = step.Find("type"))
-    options.type = static_cast<JoinType>(type->OneOf("join", {"inner", "left", "right", "full"}));
+  if (const auto type = step.Find("type")) options.type = static_cast<JoinType>(type->OneOf("join"));
   return at.stream.Join(at.Labelled(step.Get("stream")), step.Get("keys").Names(), options);
 }
 
 Stream ReadStateQuery(Cursor& at, const Setting& body) {
-  const Settings step(body, {"state", "in", "out"});
+  const Settings step(body);
   return at.Grouped().StateQuery(State{step.Get("state").Text()}, step.Names("in"), step.Get("out").Names());
 }
 
 Stream ReadStateScan(Cursor& at, const Setting& body) {
-  const Settings step(body, {"state", "out"});
+  const Settings step(body);
   return at.stream.StateScan({step.Get("state").Text()}, step.Get("out").Names());
 }
 
 Stream ReadPersistentAggregate(Cursor& at, const Setting& body) {
-  const Settings step(body, {"state", "in", "fn", "lua", "with", "out"});
+  const Settings step(body);
   return at.Grouped().PersistentAggregate(at.Written(step), step.Names("in"), ReadAggregator(step),
                                           step.Get("out").Names());
 }
 
 Stream ReadStateUpdate(Cursor& at, const Setting& body) {
-  const Settings step(body, {"state", "key", "in", "lua", "with", "out"});
+  const Settings step(body);
   return at.stream.StateUpdate(at.Written(step), step.Names("key"), step.Names("in"), ReadUpdate(step),
                                step.Names("out"));
 }
@@ -149,14 +149,14 @@ Stream ReadSinkStep(Cursor& at, const Setting& body) {
   }
   const auto is_state = [](const auto& entry) { return entry.first.name() == "type" && entry.first.Text() == "state"; };
   if (std::ranges::none_of(body.Entries(), is_state)) return at.stream.Sink(ReadSink(body, at.context.file));
-  const Settings step(body, {"type", "state", "keys"});
+  const Settings step(body.As(StateSink().shape));
   return at.stream.StatePut(at.Written(step), step.Get("keys").Names());
 }
 
 Stream ReadCall(Cursor& at, const Setting& body) {
-  const Settings step(body, {"function", "in", "out", "parse", "timeout", "default"});
+  const Settings step(body);
   CallOptions options;
-  if (const auto parse = step.Find("parse")) options.parse_json = parse->OneOf("way to parse", {"text", "json"}) == 1;
+  if (const auto parse = step.Find("parse")) options.parse_json = parse->OneOf("way to parse") == 1;
   if (const auto timeout = step.Find("timeout")) options.timeout = timeout->Duration();
   if (const auto fallback = step.Find("default")) options.fallback = fallback->node().ToValue();
   return at.stream.Call(step.Get("function").Text(), step.Names("in"), step.Names("out"), options);
@@ -164,17 +164,17 @@ Stream ReadCall(Cursor& at, const Setting& body) {
 
 Stream ReadPeek(Cursor& at, const Setting& body) {
   if (body.node().kind == Node::Kind::kScalar) return at.stream.Peek(body.Text());
-  const auto label = Settings(body, {"label"}).Find("label");
+  const auto label = Settings(body).Find("label");
   return at.stream.Peek(label ? label->Text() : "");
 }
 
 Stream ReadReply(Cursor& at, const Setting& body) {
-  const Settings step(body, {"text", "json"});
+  const Settings step(body);
   const std::optional<Setting> text = step.Find("text");
   if (text.has_value() == step.Find("json").has_value()) step.Fail("give either `text` or `json`");
   if (text) {
     at.stream.ReplyText(text->Text());
-  } else if (step.Get("json").OneOf("JSON reply", {"object", "objects"}) == 0) {
+  } else if (step.Get("json").OneOf("JSON reply") == 0) {
     at.stream.ReplyObject();
   } else {
     at.stream.ReplyObjects();
@@ -184,7 +184,7 @@ Stream ReadReply(Cursor& at, const Setting& body) {
 }
 
 struct StepKind {
-  std::string name;
+  Key key;
   Stream (*read)(Cursor& at, const Setting& body);
   // Whether it may stand between a `group_by` and the step that is grouped, or be that step.
   bool follows_group_by = false;
@@ -192,33 +192,43 @@ struct StepKind {
 
 const std::vector<StepKind>& StepKinds() {
   static const auto* const kinds = new std::vector<StepKind>{
-      {"each", ReadEach, true},
-      {"map", ReadEach, true},
-      {"filter", ReadFilter, true},
-      {"project", [](Cursor& at, const Setting& body) { return at.stream.Project(body.Names()); }, true},
-      {"group_by", ReadGroupBy},
-      {"aggregate", ReadAggregate, true},
-      {"min_by", [](Cursor& at, const Setting& body) { return at.stream.MinBy(body.Text()); }},
-      {"max_by", [](Cursor& at, const Setting& body) { return at.stream.MaxBy(body.Text()); }},
-      {"first_n", ReadFirstN},
-      {"sort", ReadSort},
-      {"distinct", [](Cursor& at, const Setting& body) { return at.stream.Distinct(body.Names()); }},
-      {"as", [](Cursor& at, const Setting& body) { return at.Label(body, at.stream); }, true},
-      {"read", ReadRead},
-      {"from", [](Cursor& at, const Setting& body) { return at.Labelled(body); }},
-      {"merge", ReadMerge},
-      {"join", ReadJoin},
-      {"state_query", ReadStateQuery, true},
-      {"state_scan", ReadStateScan},
-      {"persistent_aggregate", ReadPersistentAggregate, true},
-      {"state_update", ReadStateUpdate},
-      {"state_clear",
-       [](Cursor& at, const Setting& body) { return at.stream.StateClear(at.Written(Settings(body, {"state"}))); }},
-      {"window", ReadWindow, true},
-      {"call", ReadCall, true},
-      {"peek", ReadPeek, true},
-      {"sink", ReadSinkStep},
-      {"reply", ReadReply},
+      {{"each", EachShape(), "Adds fields, with a row for each emit"}, ReadEach, true},
+      {{"map", EachShape(), "As `each`, but drops the old fields"}, ReadEach, true},
+      {{"filter", FilterShape(), "Keeps some rows"}, ReadFilter, true},
+      {{"project", shape::Names(), "Keeps these fields"},
+       [](Cursor& at, const Setting& body) { return at.stream.Project(body.Names()); },
+       true},
+      {{"group_by", shape::Names(), "Groups the next `aggregate`, `persistent_aggregate` or `window`"}, ReadGroupBy},
+      {{"aggregate", AggregateShape(), "Gives a row for each group"}, ReadAggregate, true},
+      {{"min_by", shape::Text(), "Keeps the row in which this field is least"},
+       [](Cursor& at, const Setting& body) { return at.stream.MinBy(body.Text()); }},
+      {{"max_by", shape::Text(), "Keeps the row in which this field is greatest"},
+       [](Cursor& at, const Setting& body) { return at.stream.MaxBy(body.Text()); }},
+      {{"first_n", FirstNShape(), "Keeps the first rows"}, ReadFirstN},
+      {{"sort", SortShape(), "Sorts the rows, with nulls last"}, ReadSort},
+      {{"distinct", shape::Names(), "Gives each combination of these fields once"},
+       [](Cursor& at, const Setting& body) { return at.stream.Distinct(body.Names()); }},
+      {{"as", shape::Text(), "Labels the stream here"},
+       [](Cursor& at, const Setting& body) { return at.Label(body, at.stream); },
+       true},
+      {{"read", ReadShape(), "Starts a branch from a finite source"}, ReadRead},
+      {{"from", shape::Text(), "Goes on from a label"},
+       [](Cursor& at, const Setting& body) { return at.Labelled(body); }},
+      {{"merge", MergeShape(), "Adds the rows of other streams"}, ReadMerge},
+      {{"join", JoinShape(), "Joins another stream by keys"}, ReadJoin},
+      {{"state_query", StateQueryShape(), "Looks up a key in a state"}, ReadStateQuery, true},
+      {{"state_scan", StateScanShape(), "Gives a row for each entry of a state"}, ReadStateScan},
+      {{"persistent_aggregate", PersistentAggregateShape(), "Folds the rows into a state"},
+       ReadPersistentAggregate,
+       true},
+      {{"state_update", StateUpdateShape(), "Reads and writes one key as one act"}, ReadStateUpdate},
+      {{"state_clear", StateClearShape(), "Empties a state if any row arrives"},
+       [](Cursor& at, const Setting& body) { return at.stream.StateClear(at.Written(Settings(body))); }},
+      {{"window", WindowShape(), "Aggregates over spans of time, or counts of rows"}, ReadWindow, true},
+      {{"call", CallShape(), "Calls another function for each row"}, ReadCall, true},
+      {{"peek", PeekShape(), "Logs the rows"}, ReadPeek, true},
+      {{"sink", SinkStepShape(), "Writes the rows of a stream or a job"}, ReadSinkStep},
+      {{"reply", ReplyShape(), "Says how the rows become the reply"}, ReadReply},
   };
   return *kinds;
 }
@@ -227,6 +237,13 @@ constexpr std::string_view kUnusedGroup =
     "`group_by` groups only an `aggregate`, a `persistent_aggregate` or a `window`, and none follows it";
 
 }  // namespace
+
+Shape StepsShape() {
+  return shape::ListOf(shape::Named("step", [] {
+    const Keys steps = KeysOf(StepKinds());
+    return shape::All({shape::Map(steps), shape::OneKeyOf(NamesOf(steps))});
+  }));
+}
 
 StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContext& context) {
   Cursor at{start, context};
@@ -241,15 +258,17 @@ StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContex
         node.Fail("a step is a map with one key, such as `each`; its settings go inside that key");
       }
       const StepKind& kind = Choose(Setting(*node.items[0], "step"), "step", StepKinds());
-      where += Cat(" (", kind.name, ")");
+      where += Cat(" (", kind.key.name, ")");
       line = node.line;
       if (at.group && !kind.follows_group_by) node.Fail(Cat(kUnusedGroup, " before this step"));
       context.topology.SetOrigin(Cat(context.file.options().path, ":", line), number);
-      at.stream = kind.read(at, Setting(*node.items[1], kind.name));
+      at.stream = kind.read(at, Setting(*node.items[1], kind.key.name, kind.key.shape));
     }
     if (at.group) throw FileError(line, std::string(kUnusedGroup));
   } catch (const FileError& error) {
     throw FileError(error.line(), Cat(where, ": ", error.what()));
+  } catch (const Error& error) {
+    throw FileError(line, Cat(where, ": ", error.what()));
   }
   if (context.is_function && !at.replied) {
     context.topology.SetOrigin(Cat(context.file.options().path, ":", line), steps.node().items.size() + 1);

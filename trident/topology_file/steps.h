@@ -22,6 +22,8 @@ struct StepsRead {
   std::set<std::string> states_written;
 };
 
+Shape StepsShape();
+
 // Adds a list of steps after `start`, and for a function its reply. Throws FileError.
 StepsRead ReadSteps(const Setting& steps, const Stream& start, const StepsContext& context);
 

@@ -11,11 +11,31 @@
 #include "trident/topology_file/arguments.h"
 #include "trident/topology_file/jobs.h"
 #include "trident/topology_file/options.h"
+#include "trident/topology_file/schema.h"
 #include "trident/topology_file/steps.h"
+#include "trident/topology_schema.h"
 
 namespace trident {
 namespace yaml {
 namespace {
+
+Shape FileShape() {
+  const Keys pipeline = {{"source", SourceShape(), "Where the rows come from", kRequired},
+                         {"steps", StepsShape(), "What is done with them"}};
+  const Shape load = shape::Map(pipeline + Keys{{"keys", shape::Names(), "The fields of the key"}});
+  const Shape state =
+      shape::Map(StateOptionKeys() + Keys{{"load", load, "Makes it a look-up table, filled at each deploy"}});
+  return shape::Map({
+      {"name", shape::Text(), "The deployment's name [the file's]"},
+      {"arguments", shape::MapOf(shape::Any()), "Defaults for ${name}, which --set overrides"},
+      {"files", shape::Names(), "Data files that are uploaded with the deployment"},
+      {"states", shape::MapOf(state), "What streams, jobs and calls remember, by name"},
+      {"streams", shape::MapOf(shape::Map(pipeline + StreamOptionKeys())), "Steps that run on each batch of a source"},
+      {"functions", shape::MapOf(StepsShape()),
+       "Steps that answer a call, starting from one row with the field `args`"},
+      {"jobs", shape::MapOf(JobShape()), "Steps that run to the end of their input"},
+  });
+}
 
 class FileReader {
  public:
@@ -25,7 +45,7 @@ class FileReader {
   TopologyFile Read() && {
     const Node& root = *document_.root;
     if (root.kind != Node::Kind::kMap) root.Fail("a topology file is a map with keys such as `name` and `functions`");
-    const Settings top({root, "the file"}, {"name", "arguments", "files", "states", "streams", "functions", "jobs"});
+    const Settings top({root, "the file", FileShape()});
     const std::optional<Setting> name = top.Find("name");
     file_.name = name ? name->Text() : std::filesystem::path(path_).stem().string();
     file_.files = top.Names("files");
@@ -48,11 +68,11 @@ class FileReader {
   }
 
   void ReadState(const Setting& entry) {
-    const Settings settings(entry, {"store", "ttl", "load"});
+    const Settings settings(entry);
     const State state = file_.topology.NewState(entry.name(), ReadStateOptions(settings));
     const std::optional<Setting> load = settings.Find("load");
     if (!load) return;
-    const Settings table(*load, {"source", "steps", "keys"});
+    const Settings table(*load);
     const Stream rows = file_.topology.NewTable(state, ReadSource(table.Get("source"), *context_));
     const StepsRead read = ReadPipeline(table, rows, "look-up table " + Quote(entry.name()));
     const std::optional<Setting> keys = table.Find("keys");
@@ -65,7 +85,7 @@ class FileReader {
   }
 
   void ReadStream(const Setting& entry) {
-    const Settings stream(entry, {"source", "steps", "guarantee", "on_error", "batch"});
+    const Settings stream(entry);
     const Stream rows = file_.topology.NewStream(entry.name(), ReadSource(stream.Get("source"), *context_),
                                                  ReadStreamOptions(stream, *context_));
     ReadPipeline(stream, rows, "stream " + Quote(entry.name()));
@@ -122,6 +142,8 @@ absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const Topo
         Cat(options.path, ":", error.line(), ": ", used_environment ? yaml::Redact(error.what(), text) : error.what()));
   }
 }
+
+std::string TopologyFileSchema() { return yaml::SchemaOf(yaml::FileShape()); }
 
 std::string UploadedPath(const std::string& listed) {
   std::filesystem::path inside = ".";

@@ -1,16 +1,18 @@
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/ascii.h"
 #include "trident/connectors/files/codecs.h"
+#include "trident/connectors/files/names.h"
 #include "trident/files.h"
 #include "trident/text/message.h"
 
 namespace trident {
 
+std::vector<std::string> files::FormatNames() { return {"lines", "csv", "tsv", "jsonl", "table"}; }
+
 absl::StatusOr<FileFormat> FormatNamed(std::string_view name) {
-  const std::array<std::string, 5> names = {"lines", "csv", "tsv", "jsonl", "table"};
-  const auto* found = std::ranges::find(names, name);
+  const std::vector<std::string> names = files::FormatNames();
+  const auto found = std::ranges::find(names, name);
   if (found != names.end()) return static_cast<FileFormat>(found - names.begin());
   return absl::InvalidArgumentError(
       Cat("the format ", Quote(name), " is none of ", Listed(names), Suggest(name, names)));
