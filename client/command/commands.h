@@ -5,6 +5,7 @@
 
 namespace drpc::command {
 
+void AddInit(flags::Command& program);
 void AddExecute(flags::Command& program);
 void AddRun(flags::Command& program);
 void AddExplain(flags::Command& program);
@@ -14,5 +15,8 @@ void AddPush(flags::Command& program);
 void AddState(flags::Command& program);
 void AddJob(flags::Command& program);
 void AddBench(flags::Command& program);
+
+// Comes after them all.
+void AddExamples(flags::Command& program);
 
 }  // namespace drpc::command

@@ -8,6 +8,7 @@
 #include "client/command/commands.h"
 #include "client/command/formats.h"
 #include "client/command/progress.h"
+#include "client/command/watch.h"
 
 namespace drpc::command {
 namespace {
@@ -21,10 +22,12 @@ struct DeployFlags {
   size_t workers = 0;
   std::map<std::string, std::string> arguments;
   bool if_absent = false;
+  bool watch = false;
 };
 
 const char* Misuse(const DeployFlags& given) {
   if (given.file.empty() == given.program.empty()) return "give either a topology file or --program";
+  if (given.watch && (given.if_absent || given.file == "-")) return "--watch needs a file, and no --if-absent";
   if (given.file.empty()) return given.name.empty() ? "--program needs --name" : nullptr;
   return given.workers != 0 || !given.entry.empty() ? "--workers and --entry are for --program" : nullptr;
 }
@@ -74,8 +77,12 @@ void AddDeploy(flags::Command& program) {
   command.Option("--set", "NAME=VALUE", "An argument of the file or program; repeatable",
                  flags::IntoMap(given->arguments));
   command.Flag("--if-absent", "Changes nothing if there is a deployment of that name", given->if_absent);
+  command.Flag("--watch", "Goes on, and deploys again whenever its files are saved", given->watch);
   given->admin.AddTo(command);
-  command.OnRun([given] { return Deploy(*given); });
+  command.OnRun([given] {
+    if (!given->watch || Misuse(*given) != nullptr) return Deploy(*given);
+    Watch({given->file, given->program, given->arguments}, [&] { Deploy(*given); });
+  });
 }
 
 }  // namespace drpc::command

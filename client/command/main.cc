@@ -3,6 +3,7 @@
 int main(int argc, char** argv) {
   drpc::flags::Command program("drpc",
                                "Deploys and calls functions on a DRPC server, and runs topology files without one.");
+  drpc::command::AddInit(program);
   drpc::command::AddExecute(program);
   drpc::command::AddRun(program);
   drpc::command::AddExplain(program);
@@ -12,5 +13,7 @@ int main(int argc, char** argv) {
   drpc::command::AddState(program);
   drpc::command::AddJob(program);
   drpc::command::AddBench(program);
+  program.AddCompletionCommand();
+  drpc::command::AddExamples(program);
   return program.Main(argc, argv);
 }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/flags/completion.h"
 #include "trident/text.h"
 
 namespace drpc::flags {
@@ -34,11 +35,44 @@ std::string Explain(const CLI::App& program, const CLI::ParseError& error) {
   return "no command " + trident::Quote(unknown.front()) + trident::Suggest(unknown.front(), commands);
 }
 
+void ShowExamples(CLI::App& app, const std::string& words, const std::vector<Example>& examples) {
+  constexpr size_t kMostOfGroup = 4;
+  const std::vector<CLI::App*> commands = app.get_subcommands([](CLI::App* /*command*/) { return true; });
+  std::string footer;
+  size_t shown = 0;
+  for (const auto& [purpose, line] : examples) {
+    if ((line + ' ').starts_with(words + ' ') && (commands.empty() || ++shown <= kMostOfGroup))
+      footer.append("\n  # ").append(purpose).append("\n  ").append(line);
+  }
+  if (!footer.empty()) app.footer("Examples:" + footer + "\n");
+  for (CLI::App* command : commands) ShowExamples(*command, words + ' ' + command->get_name(), examples);
+}
+
+Outline OutlineOf(const CLI::App& app) {
+  Outline outline{.name = app.get_name(), .help = app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional()) {
+      const std::string choices = option->get_type_name();
+      outline.arguments.push_back(choices.empty() ? option->get_name(true) : choices);
+      continue;
+    }
+    const std::string value = option->get_items_expected_max() == 0 ? "" : option->get_type_name();
+    for (const std::string& name : option->get_lnames())
+      outline.options.push_back({name, value, option->get_description()});
+  }
+  for (const CLI::App* command : app.get_subcommands(nullptr)) outline.commands.push_back(OutlineOf(*command));
+  return outline;
+}
+
+constexpr const char* kShells = "bash|zsh|fish";
+constexpr const char* kCompletionHelp = "Prints a script that completes commands and flags in that shell";
+
 }  // namespace
 
 struct Command::Program {
   CLI::App app;
   std::function<Exit()> chosen;
+  std::string shell;
 };
 
 Command::Command(const std::string& program, const std::string& help)
@@ -75,6 +109,18 @@ void Command::OnRun(std::function<Exit()> run) {
   app_->callback([program = program_.get(), run = std::move(run)] { program->chosen = run; });
 }
 
+void Command::AddExamples(const std::vector<Example>& examples) { ShowExamples(*app_, app_->get_name(), examples); }
+
+Setter Command::IntoCompletion() { return IntoChoice(program_->shell, {"bash", "zsh", "fish"}); }
+
+void Command::AddCompletionCommand() {
+  AddOption(*Add("completion", kCompletionHelp).app_, "SHELL", "Your shell", IntoCompletion())
+      ->required()
+      ->type_name(kShells);
+}
+
+void Command::AddCompletionOption() { Option("--completion", kShells, kCompletionHelp, IntoCompletion()); }
+
 int Command::Main(int argc, char** argv) {
   try {
     app_->parse(argc, argv);
@@ -84,7 +130,9 @@ int Command::Main(int argc, char** argv) {
     std::cerr << app_->get_name() << ": " << Explain(*app_, error) << "\nRun with --help for more information.\n";
     return static_cast<int>(Exit::kWrongUse);
   }
-  return static_cast<int>(program_->chosen());
+  if (program_->shell.empty()) return static_cast<int>(program_->chosen());
+  std::cout << CompletionScript(program_->shell, OutlineOf(*app_)) << std::flush;
+  return static_cast<int>(std::cout ? Exit::kOk : Exit::kFailed);
 }
 
 }  // namespace drpc::flags

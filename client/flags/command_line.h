@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "client/flags/setter.h"
 
@@ -14,6 +15,12 @@ class App;
 namespace drpc::flags {
 
 enum class Exit : uint8_t { kOk = 0, kFailed = 1, kWrongUse = 2 };
+
+struct Example {
+  std::string purpose;
+  // It starts with the names of the program and the command.
+  std::string line;
+};
 
 // A handle to a program or to one of its commands.
 class Command {
@@ -35,6 +42,13 @@ class Command {
   // What the command does. Let it own the variables that the setters refer to.
   void OnRun(std::function<Exit()> run);
 
+  // Once all commands are added: shows each example in the help of its command, and the first few in that of its group.
+  void AddExamples(const std::vector<Example>& examples);
+
+  // `completion SHELL`, or for a program without commands `--completion SHELL`, prints a script for that shell.
+  void AddCompletionCommand();
+  void AddCompletionOption();
+
   // Parses, runs the command that was named, and returns the exit status.
   int Main(int argc, char** argv);
 
@@ -42,6 +56,9 @@ class Command {
   struct Program;
 
   Command(std::shared_ptr<Program> program, CLI::App* app);
+
+  // Makes the program print the script of the shell that it is given.
+  Setter IntoCompletion();
 
   std::shared_ptr<Program> program_;
   CLI::App* app_;
