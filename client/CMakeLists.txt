@@ -22,13 +22,18 @@ drpc_library(worker worker/attachment.cc worker/deployed.cc worker/remote_moment
 target_include_directories(drpc_worker PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_worker PUBLIC drpc::trident PRIVATE drpc::streams drpc::worker_protocol)
 
-drpc_library(streams streams/dead_letters.cc streams/streams.cc)
+drpc_library(streams streams/streams.cc)
+if(DRPC_WITH_FILES)
+  target_sources(drpc_streams PRIVATE streams/dead_letters.cc)
+else()
+  target_sources(drpc_streams PRIVATE streams/left_out.cc)
+endif()
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
 
 drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc)
 target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file absl::time PkgConfig::ARCHIVE)
 
-drpc_library(flags flags/command_line.cc flags/setter.cc)
+drpc_library(flags flags/command_line.cc flags/completion.cc flags/setter.cc)
 target_link_libraries(drpc_flags PUBLIC drpc::files PRIVATE absl::strings CLI11::CLI11)
 set_source_files_properties(flags/command_line.cc PROPERTIES COMPILE_DEFINITIONS DRPC_VERSION="${PROJECT_VERSION}")
 
@@ -42,8 +47,10 @@ drpc_program(
           command/call_flags.cc
           command/deploy.cc
           command/deployments.cc
+          command/examples.cc
           command/execute.cc
           command/explain.cc
+          command/init.cc
           command/job.cc
           command/job_here.cc
           command/job_report.cc
@@ -54,5 +61,6 @@ drpc_program(
           command/server_flags.cc
           command/state.cc
           command/topology_flags.cc
+          command/watch.cc
   LIBRARIES drpc::admin drpc::client drpc::file_connector drpc::flags drpc::formats drpc::rocks
             drpc::topology_file drpc::wire drpc::yaml_file)

@@ -11,7 +11,12 @@ drpc_library(
 target_include_directories(drpc_gateway PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_gateway PUBLIC drpc::trident PRIVATE absl::cord absl::strings OpenSSL::Crypto)
 
-drpc_library(grpc_door grpc/call_stream.cc grpc/caller.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
+drpc_library(grpc_door grpc/caller.cc)
+if(DRPC_WITH_GRPC)
+  target_sources(drpc_grpc_door PRIVATE grpc/call_stream.cc grpc/door.cc grpc/lane.cc grpc/unary_call.cc)
+else()
+  target_sources(drpc_grpc_door PRIVATE grpc/left_out.cc)
+endif()
 target_link_libraries(drpc_grpc_door PUBLIC drpc::gateway PRIVATE drpc::wire gRPC::grpc++_reflection)
 
 find_package(Boost 1.74 REQUIRED)
@@ -19,21 +24,27 @@ drpc_library(
   tcp_doors
   http/browsers.cc
   http/call_route.cc
-  http/door.cc
   http/health_route.cc
   http/message.cc
-  http/parser.cc
   tcp/connection.cc
   tcp/network.cc
   tcp/payload.cc
-  tcp_doors.cc
-  thrift/call_door.cc
-  thrift/invocations_door.cc
-  thrift/polled_functions.cc
-  thrift/session.cc)
+  tcp_doors.cc)
 target_compile_definitions(drpc_tcp_doors PRIVATE BOOST_BEAST_USE_STD_STRING_VIEW)
 target_include_directories(drpc_tcp_doors SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
-target_link_libraries(drpc_tcp_doors PUBLIC drpc::gateway PRIVATE drpc::storm_protocol drpc::wire OpenSSL::SSL)
+target_link_libraries(drpc_tcp_doors PUBLIC drpc::gateway PRIVATE drpc::wire OpenSSL::SSL)
+if(DRPC_WITH_HTTP)
+  target_sources(drpc_tcp_doors PRIVATE http/door.cc http/parser.cc)
+else()
+  target_sources(drpc_tcp_doors PRIVATE http/left_out.cc)
+endif()
+if(DRPC_WITH_THRIFT)
+  target_sources(drpc_tcp_doors PRIVATE thrift/call_door.cc thrift/invocations_door.cc thrift/polled_functions.cc
+                                        thrift/session.cc)
+  target_link_libraries(drpc_tcp_doors PRIVATE drpc::storm_protocol)
+else()
+  target_sources(drpc_tcp_doors PRIVATE thrift/left_out.cc)
+endif()
 
 drpc_library(
   workers
@@ -85,6 +96,13 @@ drpc_program(
   SOURCES program/access_file.cc program/config.cc program/log.cc program/main.cc program/settings.cc
           program/storm_acl.cc program/storm_config.cc
   LIBRARIES drpc::flags drpc::server drpc::yaml_file gRPC::gpr spdlog::spdlog)
+# A port that is left out is closed by default.
+set_property(
+  SOURCE program/main.cc
+  PROPERTY COMPILE_DEFINITIONS
+           DRPC_GRPC_PORT=$<IF:$<BOOL:${DRPC_WITH_GRPC}>,3770,-1>
+           DRPC_THRIFT_PORT=$<IF:$<BOOL:${DRPC_WITH_THRIFT}>,3772,-1>
+           DRPC_HTTP_PORT=$<IF:$<BOOL:${DRPC_WITH_HTTP}>,3774,-1>)
 
 add_library(drpc_testing INTERFACE)
 add_library(drpc::testing ALIAS drpc_testing)

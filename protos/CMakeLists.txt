@@ -18,6 +18,10 @@ target_include_directories(drpc_protos SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_C
 target_link_libraries(drpc_protos PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 drpc_precompile(drpc_protos)
 
+if(NOT DRPC_WITH_THRIFT)
+  return()
+endif()
+
 pkg_check_modules(Thrift REQUIRED IMPORTED_TARGET thrift)
 find_program(THRIFT_COMPILER thrift REQUIRED)
 set(stems storm/drpc_types storm/DistributedRPC storm/DistributedRPCInvocations)

@@ -1,10 +1,7 @@
 find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(simdjson REQUIRED)
-find_package(yaml-cpp REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-# The C build of Lua would skip destructors when a script fails.
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
 
 drpc_library(
   trident
@@ -150,19 +147,12 @@ target_link_libraries(
   PRIVATE absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy ICU::uc PkgConfig::RE2
           simdjson::simdjson spdlog::spdlog)
 
-add_subdirectory(connectors/files)
+if(DRPC_WITH_FILES OR DRPC_WITH_KAFKA OR DRPC_WITH_TOPOLOGY_FILES)
+  add_subdirectory(connectors/files)
+endif()
+add_subdirectory(connectors/rocks)
 add_subdirectory(connectors/sql)
-
-drpc_library(lua lua/compile.cc lua/heap.cc lua/interpreter.cc lua/matcher.cc lua/patterns.cc lua/steps.cc
-             lua/strings.cc lua/tables.cc lua/values.cc)
-target_link_libraries(drpc_lua PUBLIC drpc::trident PRIVATE absl::strings PkgConfig::LUA PkgConfig::RE2)
-
-# RocksDB is linked statically, as loading it would slow every start, and most never use it.
-find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)
-drpc_library(rocks connectors/rocks/rocks.cc)
-target_link_libraries(drpc_rocks PUBLIC drpc::trident PRIVATE ${ROCKSDB_ARCHIVE} absl::time bz2 lz4 snappy z zstd)
-
-drpc_library(topology_file topology_file/arguments.cc topology_file/connectors.cc topology_file/document.cc topology_file/options.cc topology_file/functions.cc
-             topology_file/file_connector.cc topology_file/jobs.cc
-             topology_file/settings.cc topology_file/sql_connector.cc topology_file/steps.cc topology_file/topology_file.cc)
-target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE drpc::file_connector drpc::lua drpc::sql_connector yaml-cpp)
+add_subdirectory(lua)
+if(DRPC_WITH_TOPOLOGY_FILES)
+  add_subdirectory(topology_file)
+endif()

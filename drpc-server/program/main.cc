@@ -65,7 +65,10 @@ Exit Serve(const ServerOptions& options) {
 
 int Main(int argc, char** argv) {
   flags::Command program("drpc-server", "Serves the functions of topology files.");
-  ServerOptions options{.thrift_port = kUnsetPort, .http_port = 3774, .data_dir = files::DefaultDataDir()};
+  ServerOptions options{.grpc_port = DRPC_GRPC_PORT,
+                        .thrift_port = kUnsetPort,
+                        .http_port = DRPC_HTTP_PORT,
+                        .data_dir = files::DefaultDataDir()};
   const std::vector<Setting> settings = SettingsOf(options);
 
   std::optional<std::string> config;
@@ -91,9 +94,14 @@ int Main(int argc, char** argv) {
     }
     if (const absl::Status met = storm->Finish(options); !met.ok()) return Report(met, Exit::kWrongUse);
     // Thrift has no TLS, so it would let in the callers that the other doors keep out for want of a certificate.
-    if (options.thrift_port == kUnsetPort) options.thrift_port = options.tls.client_ca.empty() ? 3772 : -1;
+    if (options.thrift_port == kUnsetPort) options.thrift_port = options.tls.client_ca.empty() ? DRPC_THRIFT_PORT : -1;
     return Serve(options);
   });
+  program.AddExamples({
+      {"Serves a topology file", "drpc-server --deploy topology.yaml"},
+      {"Takes its settings from a file, and closes one port", "drpc-server --config server.yaml --thrift-port -1"},
+  });
+  program.AddCompletionOption();
   return program.Main(argc, argv);
 }
 

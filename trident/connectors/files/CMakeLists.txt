@@ -1,10 +1,9 @@
 find_package(ZLIB REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
+# The formats are also those of pushed rows and printed tables, so they stay when files are left out.
 drpc_library(
   file_connector
-  appending_target.cc
-  batches.cc
   byte_stream.cc
   cells.cc
   codecs.cc
@@ -12,23 +11,32 @@ drpc_library(
   file.cc
   format_names.cc
   header.cc
-  input.cc
   json_shape.cc
   layout.cc
-  listed_files.cc
   parse_cells.cc
   parse_json.cc
   piece.cc
   reader.cc
-  replacing_target.cc
-  rotation.cc
   scan.cc
-  sink.cc
-  source.cc
   table_writer.cc
-  tracked_files.cc
-  tracker.cc
-  watcher.cc)
+  text_rows.cc)
+if(DRPC_WITH_FILES)
+  target_sources(
+    drpc_file_connector
+    PRIVATE appending_target.cc
+            batches.cc
+            input.cc
+            listed_files.cc
+            replacing_target.cc
+            rotation.cc
+            sink.cc
+            source.cc
+            tracked_files.cc
+            tracker.cc
+            watcher.cc)
+else()
+  target_sources(drpc_file_connector PRIVATE left_out.cc)
+endif()
 target_link_libraries(
   drpc_file_connector
   PUBLIC drpc::trident

@@ -1,0 +1,13 @@
+#include "trident/text/left_out.h"
+
+#include "drpc-server/http/door.h"
+
+namespace drpc::http {
+
+absl::StatusOr<std::unique_ptr<Door>> OpenDoor(
+    tcp::Network& /*network*/, const Gateway& /*gateway*/, const ServerOptions& /*options*/,
+    std::vector<Route> /*routes*/) {  // NOLINT(performance-unnecessary-value-param)
+  return trident::LeftOut("the HTTP port", "HTTP");
+}
+
+}  // namespace drpc::http
