@@ -18,7 +18,7 @@ std::string TimeText(std::optional<int64_t> time) {
 }
 
 v1::StreamStatus StatusOf(const StreamRunner& runner) {
-  constexpr std::array kStates = {"stopped", "running", "retrying", "suspended", "failed", "ended"};
+  constexpr std::array kStates = {"stopped", "running", "retrying", "suspended", "failed", "ended", "standby"};
   const trident::StreamStatus status = runner.status();
   const std::string cause(status.cause.message());
   v1::StreamStatus shown;

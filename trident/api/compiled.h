@@ -26,6 +26,7 @@ class FusedPlan final : public Plan {
 
   const std::string& name() const override { return name_; }
   bool writes_state() const override { return program().traits.state_writes != 0; }
+  bool writes_local_state() const override { return program().traits.writes_local.has_value(); }
   bool calls_functions() const override { return program().traits.calls; }
   Cancel Start(Call call, Done done) const override;
   absl::StatusOr<Reply> Execute(Call call) const override;

@@ -35,6 +35,10 @@ struct StreamBatch {
   uint64_t may_skip = 0;
   // What an error says of one more, if it says anything.
   std::optional<uint64_t> skip_limit;
+  // For a stream whose partitions run apart and share their windows: its own, and whether that has nothing waiting.
+  size_t partition = 0;
+  size_t partitions = 1;
+  bool caught_up = false;
 
   // Called before any step.
   std::function<void(Cancel)> started;

@@ -1,6 +1,7 @@
 #include "trident/operators/state_write.h"
 
 #include "trident/execution/run_pool.h"
+#include "trident/text/message.h"
 
 namespace trident {
 
@@ -12,8 +13,17 @@ WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<Stat
   }
   if (shape) graph.states().AddWriter(index, *shape, keys);
   if (graph.is_stream()) graph.stream().targets.insert(index);
-  graph.traits().uses_state = true;
-  ++graph.traits().state_writes;
+  Traits& traits = graph.traits();
+  const std::vector<StateSpec>& specs = graph.states().specs();
+  for (const std::optional<size_t> other : {traits.writes_shared, traits.writes_local}) {
+    if (!other || specs[*other].shared == specs[index].shared) continue;
+    throw Error(Cat("the states ", Quote(specs[*other].name), " and ", Quote(state),
+                    " are in different stores, so writes to both cannot commit together; give them the same `store`"));
+  }
+  (specs[index].shared != nullptr ? traits.writes_shared : traits.writes_local) = index;
+  if (specs[index].shared != nullptr) traits.uses_shared = index;
+  traits.uses_state = true;
+  ++traits.state_writes;
   return {index, shape};
 }
 
@@ -23,7 +33,25 @@ WriteTarget PlanHiddenState(Graph& graph, const std::string& name, StateShape sh
           shape};
 }
 
+void StateWrite::Reset() {
+  collected_.Reset();
+  opened_ = fetched_ = 0;
+}
+
+// One round trip brings the entries of many chunks into the store's cache.
+void StateWrite::FetchAhead(const Chunk& keys) {
+  constexpr size_t kRowsAhead = 131'072;
+  const size_t first = std::exchange(opened_, opened_ + keys.rows);
+  if (first < fetched_ || opened_ >= rows().rows || !run_.host().store->shares(run_.host().slots[target_.state])) return;
+  fetched_ = first + kRowsAhead;
+  Slicer slicer;
+  Arena arena(run_.budget());
+  reader_.Find(run_.transaction().ReadNewest(target_.state),
+               slicer(rows().Fields(0, keys.columns.size()), first, kRowsAhead), 0, arena);
+}
+
 std::span<const uint32_t> StateWrite::Open(const Chunk& keys) {
+  FetchAhead(keys);
   Transaction& transaction = run_.transaction();
   Layer& written = layer();
   const std::span<const Entry> entries =

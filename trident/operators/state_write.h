@@ -36,7 +36,7 @@ class StateWrite : public Sink, public ChunkSource {
 
   void Consume(const Chunk& in, Lane& lane) final { collected_.Append(in, lane); }
   Work Finish(size_t round, Lane& lane) final;
-  void Reset() override { collected_.Reset(); }
+  void Reset() override;
 
  protected:
   // All the rows that came in.
@@ -53,10 +53,14 @@ class StateWrite : public Sink, public ChunkSource {
  private:
   // Called only if there are rows, unless the target says otherwise.
   virtual void Write(Lane& lane) = 0;
+  void FetchAhead(const Chunk& keys);
 
   Collector collected_;
   StateReader reader_;
   Buffer<uint32_t> ids_;
+  // How many rows have been opened, and how many a shared store has been asked for.
+  size_t opened_ = 0;
+  size_t fetched_ = 0;
 };
 
 }  // namespace trident

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -84,6 +85,10 @@ struct Traits {
   bool calls = false;
   bool uses_state = false;
   size_t state_writes = 0;
+  // A state in a shared store that it reads or writes, and one that it writes; and one elsewhere that it writes.
+  std::optional<size_t> uses_shared;
+  std::optional<size_t> writes_shared;
+  std::optional<size_t> writes_local;
 };
 
 class Graph {

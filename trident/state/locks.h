@@ -19,6 +19,8 @@ class KeyLocks {
     bool whole_store = false;
     // Called, without a lock held, when it is granted after a wait.
     std::function<void()> wake;
+    // The slot of a state that it writes, which tells a shared store from the local one.
+    size_t slot = 0;
 
     // Guarded by the locks' mutex.
     bool queued = false;

@@ -1,11 +1,13 @@
 // What a topology expects of a state, and whether what is stored is that.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "trident/state/layer.h"
+#include "trident/store.h"
 
 namespace trident {
 
@@ -26,6 +28,8 @@ struct StateSpec {
   std::vector<std::string> kept_by;
   // For a source that reads it. Writers need not agree on them.
   std::vector<std::string> value_names;
+  // Where a durable one is kept, if not in this process's store.
+  std::shared_ptr<const SharedStore> shared;
 
   bool hidden() const { return name.starts_with('('); }
 

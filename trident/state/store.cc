@@ -18,7 +18,9 @@ absl::Status AwaitCommit(Store& store, Store::Ticket ticket) {
   return ended.get();
 }
 
-StateSpec RecordsSpec(Keeping keeping) { return {"(records)", keeping, kRecordShape}; }
+StateSpec RecordsSpec(Keeping keeping, std::shared_ptr<const SharedStore> shared) {
+  return {.name = "(records)", .keeping = keeping, .shape = kRecordShape, .shared = std::move(shared)};
+}
 
 Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide) {
   Budget budget;

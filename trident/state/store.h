@@ -1,6 +1,7 @@
 // What runs need of wherever states are kept.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
@@ -78,13 +79,28 @@ class Store {
   virtual bool collide_hashes() const = 0;
   // As in Storage. Returns false if there is none.
   virtual bool CopyTo(const std::filesystem::path& folder) = 0;
+
+  // The rest is for states in a shared store. Commits to those fail as trouble.h says, and later ones may succeed.
+  virtual bool shares(Slot /*slot*/) const { return false; }
+  // newest() or committed() for a run that uses such states. Its reads wait out an outage until `stopped`.
+  virtual std::shared_ptr<const Snapshot> ForRun(bool applied, const std::atomic<bool>& /*stopped*/) const {
+    return applied ? newest() : committed();
+  }
+  // Takes a step of such a run for threads of its own, so that an outage holds up no other. False if it has none.
+  virtual bool Offload(Slot /*slot*/, absl::AnyInvocable<void()>& /*task*/) { return false; }
+  // Why the state's store could not be reached just now, or OK.
+  virtual absl::Status trouble(Slot /*slot*/) const { return absl::OkStatus(); }
+  // Whether this process has `name` to itself, among all that share the state's store. It keeps it until Disclaim, or
+  // until it has been silent for some seconds. Asking again is cheap. It spares wasted work, and fences nothing.
+  virtual bool Claim(Slot /*slot*/, const std::string& /*name*/) { return true; }
+  virtual void Disclaim(Slot /*slot*/, const std::string& /*name*/) {}
 };
 
 // Store::Await, on this thread.
 absl::Status AwaitCommit(Store& store, Store::Ticket ticket);
 
 // Streams and jobs keep what they know of themselves in a state of this kind: one value for each name.
-StateSpec RecordsSpec(Keeping keeping);
+StateSpec RecordsSpec(Keeping keeping, std::shared_ptr<const SharedStore> shared = nullptr);
 // Null if there is none.
 Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide);
 // Visits those whose names start with `prefix`, which is taken off.

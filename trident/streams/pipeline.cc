@@ -86,9 +86,11 @@ void Pipeline::OpenOutputs() {
   std::optional<SinkSpec> dead_letters = plan_.options.on_error.dead_letters;
   if (!dead_letters) dead_letters = host_.dead_letters ? host_.dead_letters(name()) : LogSink();
   const bool durable = store_.durable() && host_.states.specs()[plan_.records].keeping == Keeping::kDurable;
+  const bool replica = !context_.job && !plan_.source.common.empty() && !store_.shares(host_.slots[plan_.records]);
   outputs_.emplace(
       plan_.sinks, *std::move(dead_letters),
-      SinkContext{"", context_.job, durable, context_.partition, context_.partitions, around_.options.run, host_.log},
+      SinkContext{"", context_.job, durable, context_.partition, context_.partitions, around_.options.run, host_.log,
+                  around_.stopping, replica ? Cat(plan_.name, " ", plan_.source.common) : ""},
       record_.sinks, [this](const std::string& sink, const std::string& saved) {
         StreamRecord record = record_;
         record.sinks[sink] = saved;
@@ -117,8 +119,7 @@ std::optional<Pipeline::Work> Pipeline::Next() {
     poll = source_->Next(max_rows);
     ask_at_ = poll.ask_at.value_or(kNever);
   }
-  // Pushes that bring nothing new are only waiting for their answers.
-  if (PushQueue::IsEmpty(poll.batch.get())) {
+  if (poll.batch != nullptr && poll.batch->empty() && !poll.ended) {
     return Work{{.tick = true, .now = now, .idle_since = idle_since_}, std::move(poll.batch)};
   }
   if (poll.batch != nullptr) idle_since_ = now;

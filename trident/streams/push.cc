@@ -49,7 +49,7 @@ class PushBatch final : public SourceBatch {
   }
 
   const std::vector<std::string>& ids() const { return ids_; }
-  bool empty() const { return table_.size() == 0; }
+  bool empty() const override { return table_.size() == 0; }
 
  private:
   std::vector<std::string> ids_;
@@ -178,11 +178,6 @@ std::unique_ptr<StreamSource> PushQueue::Open(std::function<bool(const std::stri
 std::vector<std::string> PushQueue::IdsOf(const SourceBatch* batch) {
   const auto* pushed = dynamic_cast<const PushBatch*>(batch);
   return pushed != nullptr ? pushed->ids() : std::vector<std::string>();
-}
-
-bool PushQueue::IsEmpty(const SourceBatch* batch) {
-  const auto* pushed = dynamic_cast<const PushBatch*>(batch);
-  return pushed != nullptr && pushed->empty();
 }
 
 SourceSpec PushSource(Schema schema) {

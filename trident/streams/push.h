@@ -30,8 +30,6 @@ class PushQueue {
   std::unique_ptr<StreamSource> Open(std::function<bool(const std::string& id)> seen);
   // Those that the batch brings; none unless it is one of pushes.
   static std::vector<std::string> IdsOf(const SourceBatch* batch);
-  // Whether it is one of pushes, and has no rows, as when all of them were repeats.
-  static bool IsEmpty(const SourceBatch* batch);
 
  private:
   class Reader;

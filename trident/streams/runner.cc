@@ -14,7 +14,8 @@ using std::chrono::milliseconds;
 
 // How long pushes that are waiting may delay a stop.
 constexpr std::chrono::seconds kGrace(5);
-constexpr std::chrono::minutes kLongestWait(1);
+constexpr milliseconds kLongestWait(60'000);
+constexpr milliseconds kLongestOutageWait(2000);
 constexpr milliseconds kAbandonCheck(50);
 constexpr size_t kDefaultRetries = 3;
 
@@ -46,11 +47,14 @@ class Runner final : public StreamRunner {
   const std::string& source_type() const override { return plan_.source.type; }
   bool finite() const override { return plan_.source.finite; }
 
+  bool shared() const override { return around_.host.store->shares(around_.host.slots[plan_.records]); }
+
   StreamStatus status() const override {
     const std::lock_guard lock(mutex_);
     StreamStatus status = status_;
     status.done = progress_.done;
     status.total = progress_.total;
+    if (const int64_t lag = progress_.lag; lag >= 0) status.lag = lag;
     return status;
   }
 
@@ -146,7 +150,7 @@ class Runner final : public StreamRunner {
   void Serve() {
     absl::Status cause;
     bool ended = false;
-    for (failures_ = 0; !ended;) {
+    for (failures_ = outages_ = 0; !ended;) {
       try {
         Pipeline pipeline(around_);
         cause = Flow(pipeline);
@@ -218,7 +222,7 @@ class Runner final : public StreamRunner {
   }
 
   void Recovered() {
-    if (std::exchange(failures_, 0) != 0) Show(State::kRunning);
+    if (std::exchange(failures_, 0) + std::exchange(outages_, 0) != 0) Show(State::kRunning);
   }
 
   // Waits, and returns whether to try again.
@@ -227,9 +231,11 @@ class Runner final : public StreamRunner {
     const bool skips = on_error.then == OnError::Then::kSkip && MayBeBadRow(cause);
     const size_t retries =
         on_error.retries.value_or(skips || plan_.kind != StreamPlan::Kind::kStream ? 0 : kDefaultRetries);
-    if (stopping_ || around_.options.no_retries || failures_ >= retries) return false;
+    const bool outage = absl::IsUnavailable(cause) && !on_error.retries && plan_.kind == StreamPlan::Kind::kStream;
+    if (stopping_ || around_.options.no_retries || (!outage && failures_ >= retries)) return false;
     const milliseconds wait =
-        std::min<milliseconds>(on_error.first_wait * (1 << std::min<size_t>(failures_++, 20)), kLongestWait);
+        std::min<milliseconds>(on_error.first_wait * (1 << std::min<size_t>((outage ? outages_ : failures_)++, 20)),
+                               outage ? kLongestOutageWait : kLongestWait);
     Show(State::kRetrying, cause);
     std::unique_lock lock(mutex_);
     return !changed_.wait_for(lock, wait, [this] { return stopping_.load(); });
@@ -240,7 +246,9 @@ class Runner final : public StreamRunner {
   PushQueue pushes_;
   SourceProgress progress_;
   const Surroundings around_;
-  size_t failures_ = 0;  // The thread's own.
+  // The thread's own.
+  size_t failures_ = 0;
+  size_t outages_ = 0;
 
   std::mutex controlling_;  // Start and Stop take turns.
   std::thread thread_;

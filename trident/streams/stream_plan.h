@@ -30,6 +30,8 @@ struct StreamPlan : StreamParts {
   std::optional<size_t> push_ids;
   // Whether a sink commits by itself, and must not be ahead of the record by more than one batch.
   bool commits_outside = false;
+  // If its record may be in a shared store: the state of the records that are this server's alone.
+  std::optional<size_t> own_records;
 };
 
 }  // namespace trident

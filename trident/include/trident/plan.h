@@ -25,6 +25,8 @@ class Plan {
 
   virtual const std::string& name() const = 0;
   virtual bool writes_state() const = 0;
+  // Whether it writes one that is not in a shared store.
+  virtual bool writes_local_state() const = 0;
   // Whether it has a `call` step.
   virtual bool calls_functions() const = 0;
 

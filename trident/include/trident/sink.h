@@ -18,8 +18,7 @@ enum class Delivery : uint8_t {
   // It repeats rows, so exactly_once refuses it.
   kNonTransactional,
   // It returns to what Commit last gave it to save, as a file is cut back to a length. When it is new, it first commits
-  // a
-  // batch of no rows.
+  // a batch of no rows. In a stream, each server has an output of its own.
   kResumable,
   // It stores each batch's id with its rows, and passes over a batch that it has. That needs Replays::kIdentical.
   kTransactional,
@@ -37,6 +36,8 @@ struct BatchInfo {
   bool exactly_once = true;
   // The batch is only being tried, to find its bad rows, and will be aborted.
   bool trial = false;
+  // Epoch milliseconds, and the same for a batch that is replayed.
+  int64_t time = 0;
 };
 
 // A batch is Begin, any number of writes in the order of the rows, and then Commit or Abort. One thread at a time makes
@@ -80,6 +81,10 @@ struct SinkContext {
   // other's output by it.
   std::string run;
   std::function<void(std::string_view line)> log;
+  // Whether the stream is being stopped, for a sink that blocks.
+  std::function<bool()> stopping = [] { return false; };
+  // Not empty if any other server that runs this stream would write the same rows, and then it is the same there.
+  std::string replica;
 };
 
 // Describes a sink. It opens nothing until it is asked to.

@@ -61,6 +61,8 @@ class SourceBatch {
   virtual std::string position() const = 0;
   // What Replay needs to give this batch again. Asked for before it is read, and only if it has a target outside.
   virtual std::string range() const { return position(); }
+  // Whether it only moves the position, and so is no batch to an aggregate.
+  virtual bool empty() const { return false; }
 
   // If set, it is called once the batch is on disk and visible to calls, or has been given up: in order, on any thread,
   // and while the source still exists, though the batch may not.
@@ -104,6 +106,8 @@ struct SourceProgress {
   std::atomic<uint64_t> done = 0;
   // 0 if that is not known.
   std::atomic<uint64_t> total = 0;
+  // The rows that have arrived and are not yet taken; -1 if that is not known.
+  std::atomic<int64_t> lag = -1;
 };
 
 // It and all that it refers to outlive the source.
@@ -115,6 +119,8 @@ struct SourceContext {
   size_t partitions = 1;
   // In a job, an input that has changed since `position` is an error.
   bool job = false;
+  // SourceSpec::join has given this server `partition`, which is all that it reads.
+  bool member = false;
 
   // Says that rows have arrived. Safe from any thread.
   std::function<void()> wake;
@@ -127,6 +133,15 @@ struct SourceContext {
   Engine& engine;
   // For StateSource.
   const Host* host = nullptr;
+};
+
+// What a member of a group of servers is lent. It calls these on a thread of its own, one at a time.
+struct GroupContext {
+  // These are now this server's, of `partitions` in all. Returns once it has stopped reading any other.
+  std::function<void(std::vector<size_t> owned, size_t partitions)> assigned;
+  // What keeps it from the group, or OK once that has passed.
+  std::function<void(absl::Status)> trouble;
+  std::function<void(std::string_view line)> log;
 };
 
 // What a source gives when it is opened again at an earlier position. The names are Trident's.
@@ -156,6 +171,11 @@ struct SourceSpec {
   std::function<std::unique_ptr<StreamSource>(const SourceContext&, const Schema&)> open;
   // The state that it reads, if it is a StateSource.
   std::string state;
+  // Not empty if every server that runs the stream gets the same rows, and then it names them.
+  std::string common;
+  // If set, servers that share the stream's store divide its partitions, each of which has a position of its own. This
+  // joins their group without waiting; dropping the result leaves it, and ends the calls.
+  std::function<std::shared_ptr<void>(GroupContext)> join;
 };
 
 // The given batches, whose values may have any types.

@@ -46,6 +46,26 @@ class Storage {
   virtual void CopyTo(const std::filesystem::path& folder) = 0;
 };
 
+class SharedDatabase;
+
+// A database in which several servers keep the same states. See RedisStore and PostgresStore.
+struct SharedStore {
+  bool SameAs(const SharedStore& other) const { return type == other.type && url == other.url && name == other.name; }
+
+  // "redis" or "postgres".
+  std::string type;
+  // It may hold a password, and is never shown.
+  std::string url;
+  // Those who give the same name share their states. By default it is StoreOptions::name.
+  std::string name;
+  // Makes a connection to the states of that name. Throws Error.
+  std::function<std::unique_ptr<SharedDatabase>(const std::string& name)> connect;
+};
+
+// These throw Error for a bad URL, and connect to nothing yet. Link drpc::redis_store or drpc::postgres_store.
+std::shared_ptr<const SharedStore> RedisStore(std::string url, std::string name = "");
+std::shared_ptr<const SharedStore> PostgresStore(std::string url, std::string name = "");
+
 // The states of one deployment, with its streams' positions and open windows. Its versions share it.
 class Store;
 
@@ -56,6 +76,8 @@ struct StoreOptions {
   size_t cache_bytes = size_t{1} << 30;
   // For tests, as in EngineOptions.
   bool collide_hashes = false;
+  // The deployment's. Without one, a state that asks for a shared store is kept here like any other.
+  std::string name;
 };
 
 std::shared_ptr<Store> NewStore(StoreOptions options = {});

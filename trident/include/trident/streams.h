@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "trident/call.h"
@@ -23,7 +24,7 @@ struct OnError {
   enum class Then : uint8_t { kSuspend, kSkip, kFail };
 
   // Further attempts at a batch. Each waits twice as long as the one before, up to a minute. By default 3 in a stream,
-  // but none in a job, or before rows are skipped.
+  // but none in a job, or before rows are skipped; and a stream waits out what is UNAVAILABLE.
   std::optional<size_t> retries;
   std::chrono::milliseconds first_wait{100};
   // kSkip sets aside the rows that fail, and goes on. A failure that is no row's fault still suspends.
@@ -55,10 +56,10 @@ struct StreamCounts {
 };
 
 struct StreamStatus {
-  enum class State : uint8_t { kStopped, kRunning, kRetrying, kSuspended, kFailed, kEnded };
+  enum class State : uint8_t { kStopped, kRunning, kRetrying, kSuspended, kFailed, kEnded, kStandby };
 
   State state = State::kStopped;
-  // Why it is retrying, suspended or failed.
+  // Why it is retrying, suspended, failed or standing by.
   absl::Status cause;
   StreamCounts counts;
   // Epoch milliseconds.
@@ -67,6 +68,9 @@ struct StreamStatus {
   // As in SourceProgress.
   uint64_t done = 0;
   uint64_t total = 0;
+  std::optional<uint64_t> lag;
+  // Those that this server reads, if it divides the source with others.
+  std::optional<std::vector<size_t>> partitions;
 };
 
 struct RunnerOptions {
@@ -86,7 +90,7 @@ struct RunnerOptions {
 };
 
 // Runs one stream on a thread of its own, from its stored position. Only one runner of a stream may be started at a
-// time on a store. Safe to share between threads.
+// time on a store of one process. Safe to share between threads.
 class StreamRunner {
  public:
   // Stops it.
@@ -97,6 +101,8 @@ class StreamRunner {
   // The type of its source, such as "push".
   virtual const std::string& source_type() const = 0;
   virtual bool finite() const = 0;
+  // Whether its position and all the states that it writes are in a shared store.
+  virtual bool shared() const = 0;
   virtual StreamStatus status() const = 0;
 
   // Does nothing if it is running, and otherwise goes on from the last commit.

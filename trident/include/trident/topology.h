@@ -58,6 +58,8 @@ struct StateOptions {
   bool memory = false;
   // An entry is gone this long after it was last written.
   std::optional<std::chrono::milliseconds> ttl;
+  // Keeps it there, for all servers, rather than in this one.
+  std::shared_ptr<const SharedStore> shared;
 };
 
 // A state that the user keeps. `look_up` gets a chunk's keys at once, on any thread, and returns a row of values for
