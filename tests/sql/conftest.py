@@ -2,12 +2,9 @@
 
 import json
 import os
-import shutil
 import signal
-import socket
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -33,64 +30,6 @@ class Sqlite:
 
     def tables(self):
         return [name for (name,) in self.rows("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY 1")]
-
-
-class Postgres:
-    password = "s3cret-word"
-
-    def __init__(self, folder):
-        self.bin = max(Path("/usr/lib/postgresql").glob("*/bin"))
-        self.data = folder / "data"
-        # PostgreSQL refuses to run as root.
-        self.options = {"user": "nobody" if os.geteuid() == 0 else None, "cwd": folder}
-        (folder / "password").write_text(self.password)
-        if self.options["user"]:
-            for path in (folder, folder / "password"):
-                shutil.chown(path, self.options["user"])
-        initdb = [self.bin / "initdb", "-N", "-U", "u", "-A", "md5", "--pwfile=password", "-E", "UTF8", "--no-locale"]
-        subprocess.run([*initdb, self.data], check=True, stdout=subprocess.DEVNULL, **self.options)
-        # It cannot pick a port. This socket, which never listens, keeps one from anybody else.
-        self.holder = socket.socket()
-        self.holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.holder.bind(("127.0.0.1", 0))
-        self.port = self.holder.getsockname()[1]
-        self.url = f"postgresql://u:{self.password}@127.0.0.1:{self.port}/postgres"
-
-    def start(self):
-        flags = f"-h 127.0.0.1 -p {self.port} -k '' -F"
-        self.control("start", "-o", flags, "-l", "log")
-
-    def stop(self):
-        self.control("stop", "-m", "fast")
-
-    def control(self, *args):
-        subprocess.run([self.bin / "pg_ctl", "-s", "-w", "-D", self.data, *args], check=True, **self.options)
-
-    def run(self, statements):
-        psql = [self.bin / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", self.url]
-        return subprocess.run(psql, input=statements, text=True, check=True, stdout=subprocess.PIPE).stdout
-
-    def rows(self, query):
-        return [list(json.loads(row).values()) for row in self.run(f"SELECT to_json(r) FROM ({query}) r").splitlines()]
-
-    def tables(self):
-        return [name for (name,) in self.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1")]
-
-
-@pytest.fixture(scope="session")
-def postgres_server():
-    with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(folder))
-        with closing(server.holder):
-            server.start()
-            yield server
-            server.stop()
-
-
-@pytest.fixture
-def postgres(postgres_server):
-    postgres_server.run("SET client_min_messages = error; DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    return postgres_server
 
 
 @pytest.fixture

@@ -3,6 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
+#include <string>
 
 #include "trident/execution/pool.h"
 #include "trident/execution/timers.h"
@@ -28,9 +31,23 @@ struct Engine::Threads {
       : compute(options.threads, options.threads, timers),
         user(std::min(options.threads, options.user_threads), options.user_threads, timers) {}
 
+  // Returns whether any had work.
+  bool DrainServices() {
+    bool busy = false;
+    std::unique_lock lock(mutex);
+    for (auto& [name, pool] : services) {
+      lock.unlock();
+      busy = pool.Drain() || busy;
+      lock.lock();
+    }
+    return busy;
+  }
+
   Timers timers;
   Pool compute;
   Pool user;
+  std::mutex mutex;  // Guards `services`.
+  std::map<std::string, Pool, std::less<>> services;
 };
 
 Engine::Engine(EngineOptions options) : options_(Completed(options)), threads_(std::make_unique<Threads>(options_)) {}
@@ -40,7 +57,7 @@ Engine::~Engine() {
   const auto drain = [this] {
     do {
       threads_->compute.Drain();
-    } while (threads_->user.Drain() || threads_->compute.Drain());
+    } while (threads_->user.Drain() || threads_->DrainServices() || threads_->compute.Drain());
   };
   drain();
   threads_->timers.Stop();
@@ -54,6 +71,20 @@ Engine& Engine::Default() {
 
 void Engine::Compute(Task task) { threads_->compute.Post(std::move(task)); }
 void Engine::Offload(Task task) { threads_->user.Post(std::move(task)); }
+
+void Engine::Offload(std::string_view service, Task task) {
+  std::unique_lock lock(threads_->mutex);
+  auto found = threads_->services.find(service);
+  if (found == threads_->services.end()) {
+    const size_t most = options_.user_threads;
+    found = threads_->services
+                .try_emplace(std::string(service), std::min(2 * options_.threads, most), most, threads_->timers)
+                .first;
+  }
+  lock.unlock();
+  found->second.Post(std::move(task));
+}
+
 Engine::Timer Engine::At(Deadline when, Task task) { return threads_->timers.At(when, std::move(task)); }
 void Engine::Forget(Timer timer) { threads_->timers.Forget(timer); }
 

@@ -51,7 +51,7 @@ Cancel Run::Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place pla
   const Traits& traits = run.program_.traits;
   // Calls that make calls could each spend an inline budget, and a commit may have layers to merge.
   const bool needs_pool = traits.blocks || traits.state_writes != 0 || (traits.calls && run.call_.lineage != nullptr) ||
-                          (traits.uses_state && run.host().store->blocks());
+                          (traits.uses_state && (traits.uses_shared || run.host().store->blocks()));
   if (place == Place::kInline && needs_pool) {
     run.Post(run.first_);
   } else {
@@ -157,7 +157,9 @@ void Run::Drive(Lane* lane, Place place) {
 void Run::Post(Lane& lane) {
   Escape();
   Engine::Task task = [this, &lane] { Drive(&lane, Place::kPool); };
-  if (program_.traits.blocks || (program_.traits.uses_state && host().store->blocks())) {
+  if (const std::optional<size_t> state = program_.traits.uses_shared) {
+    engine_.Offload(host().states.specs()[*state].shared->url, std::move(task));
+  } else if (program_.traits.blocks || (program_.traits.uses_state && host().store->blocks())) {
     engine_.Offload(std::move(task));
   } else {
     engine_.Compute(std::move(task));

@@ -42,7 +42,8 @@ void StateWrite::Reset() {
 void StateWrite::FetchAhead(const Chunk& keys) {
   constexpr size_t kRowsAhead = 131'072;
   const size_t first = std::exchange(opened_, opened_ + keys.rows);
-  if (first < fetched_ || opened_ >= rows().rows || !run_.host().store->shares(run_.host().slots[target_.state])) return;
+  if (first < fetched_ || opened_ >= rows().rows || !run_.host().store->shares(run_.host().slots[target_.state]))
+    return;
   fetched_ = first + kRowsAhead;
   Slicer slicer;
   Arena arena(run_.budget());

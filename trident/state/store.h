@@ -1,7 +1,6 @@
 // What runs need of wherever states are kept.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
@@ -83,11 +82,9 @@ class Store {
   // The rest is for states in a shared store. Commits to those fail as trouble.h says, and later ones may succeed.
   virtual bool shares(Slot /*slot*/) const { return false; }
   // newest() or committed() for a run that uses such states. Its reads wait out an outage until `stopped`.
-  virtual std::shared_ptr<const Snapshot> ForRun(bool applied, const std::atomic<bool>& /*stopped*/) const {
+  virtual std::shared_ptr<const Snapshot> ForRun(bool applied, const std::function<bool()>& /*stopped*/) const {
     return applied ? newest() : committed();
   }
-  // Takes a step of such a run for threads of its own, so that an outage holds up no other. False if it has none.
-  virtual bool Offload(Slot /*slot*/, absl::AnyInvocable<void()>& /*task*/) { return false; }
   // Why the state's store could not be reached just now, or OK.
   virtual absl::Status trouble(Slot /*slot*/) const { return absl::OkStatus(); }
   // Whether this process has `name` to itself, among all that share the state's store. It keeps it until Disclaim, or

@@ -87,15 +87,14 @@ void Pipeline::OpenOutputs() {
   if (!dead_letters) dead_letters = host_.dead_letters ? host_.dead_letters(name()) : LogSink();
   const bool durable = store_.durable() && host_.states.specs()[plan_.records].keeping == Keeping::kDurable;
   const bool replica = !context_.job && !plan_.source.common.empty() && !store_.shares(host_.slots[plan_.records]);
-  outputs_.emplace(
-      plan_.sinks, *std::move(dead_letters),
-      SinkContext{"", context_.job, durable, context_.partition, context_.partitions, around_.options.run, host_.log,
-                  around_.stopping, replica ? Cat(plan_.name, " ", plan_.source.common) : ""},
-      record_.sinks, [this](const std::string& sink, const std::string& saved) {
-        StreamRecord record = record_;
-        record.sinks[sink] = saved;
-        Save(std::move(record));
-      });
+  outputs_.emplace(plan_.sinks, *std::move(dead_letters),
+                   SinkContext{"", context_.job, durable, context_.partition, context_.partitions, around_.options.run,
+                               host_.log, around_.stopping, replica ? Cat(plan_.name, " ", plan_.source.common) : ""},
+                   record_.sinks, [this](const std::string& sink, const std::string& saved) {
+                     StreamRecord record = record_;
+                     record.sinks[sink] = saved;
+                     Save(std::move(record));
+                   });
 }
 
 Pipeline::~Pipeline() {

@@ -80,8 +80,8 @@ absl::Status Pipeline::Run(Work& work, SourceBatch* rows, std::vector<BadRow> ba
   };
   const absl::Status outcome = Caught([&] {
     if (rows != nullptr) rows->Rewind();
-    batch.sinks =
-        outputs_->Begin({batch.id, record_.writer, plan_.options.guarantee == Guarantee::kExactlyOnce, trial, work.now});
+    batch.sinks = outputs_->Begin(
+        {batch.id, record_.writer, plan_.options.guarantee == Guarantee::kExactlyOnce, trial, work.now});
     return plan_.plan->RunStream(batch, around_.options.dispatcher);
   });
   if (outcome.ok() && !trial) return outcome;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "absl/functional/any_invocable.h"
@@ -49,6 +50,8 @@ class Engine {
   void Compute(Task task);
   // Queues a task that may block.
   void Offload(Task task);
+  // The same, on threads that are kept for those who wait on `service`, so that its outage holds up no others.
+  void Offload(std::string_view service, Task task);
 
   // Runs a brief task on the timer thread once `when` has come.
   Timer At(Deadline when, Task task);
