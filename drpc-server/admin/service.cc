@@ -73,7 +73,7 @@ class AdminService final : public v1::Admin::Service {
       const std::shared_ptr<Log> log = std::exchange(*deployment, nullptr)->log();
       const uint64_t end = request->follow() ? UINT64_MAX : log->end();
       for (uint64_t position = log->Tail(request->tail()); position < end && !context->IsCancelled();) {
-        if (gateway_.draining()) return absl::UnavailableError("the server is shutting down");
+        if (gateway_.draining()) return ShuttingDown();
         v1::LogLines lines;
         const bool open = log->Read(position, kLogWait, lines);
         if ((!lines.lines().empty() && !writer->Write(lines)) || !open) break;

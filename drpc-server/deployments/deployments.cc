@@ -175,7 +175,7 @@ absl::Status Deployments::Undeploy(const std::string& name) {
 }
 
 void Deployments::Push(const std::shared_ptr<const v1::PushRequest>& request, Streams::Pushed done) {
-  if (stopping_) return done(Fail(Failure::kShuttingDown, "the server is shutting down"));
+  if (stopping_) return done(ShuttingDown());
   if (const size_t limit = host_.gateway.limits().max_args_bytes; request->text().size() > limit) {
     return done(OverLimit("the push", request->text().size(), limit, "max-args-bytes"));
   }
@@ -211,7 +211,7 @@ absl::StatusOr<v1::Deployment> Deployments::TakeTurn(const std::string& name, co
   if (absl::Status named = CheckName(name); !named.ok()) return named;
   std::unique_lock lock(mutex_);
   turn_ended_.wait(lock, [&] { return !changing_.contains(name); });
-  if (stopping_) return Fail(Failure::kShuttingDown, "the server is shutting down");
+  if (stopping_) return ShuttingDown();
   changing_.insert(name);
   const auto found = deployments_.find(name);
   std::shared_ptr<Deployment> deployment = found == deployments_.end() ? nullptr : found->second;

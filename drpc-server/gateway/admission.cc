@@ -18,7 +18,7 @@ absl::Status Admission::Enter(Share& share, size_t bytes, bool nested) {
   size_t calls = calls_.load(std::memory_order_relaxed);
   do {
     if (nested ? calls == kDraining : calls >= kDraining) {
-      return Fail(Failure::kShuttingDown, "the server is shutting down");
+      return ShuttingDown();
     }
     if (!nested && calls >= max_calls_) {
       return Fail(Failure::kQueueFull,

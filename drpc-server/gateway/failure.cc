@@ -60,6 +60,8 @@ Failure Classify(const absl::Status& status) {
   return Failure::kFunctionFailed;
 }
 
+absl::Status ShuttingDown() { return Fail(Failure::kShuttingDown, "the server is shutting down"); }
+
 absl::Status OverLimit(std::string_view what, size_t bytes, size_t limit, std::string_view setting) {
   return Fail(Failure::kOverLimit, absl::StrCat(std::string(what), " is ", bytes, " bytes, over the limit of ", limit,
                                                 " (", std::string(setting), ")"));

@@ -30,6 +30,8 @@ absl::Status Fail(Failure failure, std::string_view message);
 // For any status but OK, whoever made it.
 Failure Classify(const absl::Status& status);
 
+absl::Status ShuttingDown();
+
 // "`what` is `bytes` bytes, over the limit of `limit` (`setting`)".
 absl::Status OverLimit(std::string_view what, size_t bytes, size_t limit, std::string_view setting);
 

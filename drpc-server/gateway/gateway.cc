@@ -57,7 +57,7 @@ trident::Cancel Gateway::Start(Version* from, bool read_only, std::string_view n
   }
   Routes::Route route = routes_.Resolve(from, name);
   if (route.target == nullptr && !nested && draining())
-    return refuse(Fail(Failure::kShuttingDown, "the server is shutting down"));
+    return refuse(ShuttingDown());
   if (route.target == nullptr) return refuse(NoSuchFunction(name, call.caller, nested));
   Function& function = *route.target->function;
   if (read_only && function.writes_state()) {

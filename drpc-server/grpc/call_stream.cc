@@ -50,7 +50,7 @@ class CallStream final : public Lane::Stream {
     AwaitCallStream(lane_);
     caller_ = lane_.Identify(context_);
     if (lane_.draining()) {
-      status_ = {grpc::UNAVAILABLE, "the server is shutting down"};
+      status_ = wire::ToGrpc(ShuttingDown());
       input_ = Input::kEnded;
     } else {
       context_.AddInitialMetadata(wire::kMaxArgsBytes, std::to_string(lane_.limits().max_args_bytes));

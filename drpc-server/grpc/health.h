@@ -7,6 +7,8 @@
 
 #include "drpc/v1/drpc.grpc.pb.h"
 #include "grpc/health/v1/health.grpc.pb.h"
+#include "drpc-server/gateway/failure.h"
+#include "client/wire/transport.h"
 
 namespace drpc {
 
@@ -37,7 +39,7 @@ class HealthService final : public grpc::health::v1::Health::Service {
     while (serving_ && !context->IsCancelled()) stopped_.wait_for(lock, std::chrono::seconds(1));
     lock.unlock();
     if (const Response last = StatusOf(*request); last.status() != first.status()) writer->Write(last);
-    return {grpc::UNAVAILABLE, "the server is shutting down"};
+    return wire::ToGrpc(ShuttingDown());
   }
 
  private:

@@ -11,6 +11,7 @@
 
 #include "drpc-server/gateway/secret.h"
 #include "drpc-server/programs/environment.h"
+#include "drpc-server/gateway/failure.h"
 
 namespace drpc {
 namespace {
@@ -250,7 +251,7 @@ absl::StatusOr<std::vector<std::string>> Supervisor::AwaitReady(trident::Deadlin
                                                                 const std::function<bool()>& cancelled) {
   std::unique_lock lock(mutex_);
   while (failure_.ok() && !ready_) {
-    if (stopping_) return absl::UnavailableError("the server is shutting down");
+    if (stopping_) return ShuttingDown();
     if (cancelled && cancelled()) return absl::CancelledError("the wait for the program was cancelled");
     const trident::Deadline now = trident::Clock::now();
     if (now >= deadline) {

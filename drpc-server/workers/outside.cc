@@ -6,6 +6,7 @@
 #include "client/wire/transport.h"
 #include "drpc-server/grpc/caller.h"
 #include "trident/text.h"
+#include "drpc-server/gateway/failure.h"
 
 namespace drpc {
 namespace {
@@ -52,7 +53,7 @@ absl::Status OutsideWorkers::Serve(grpc::ServerContext& context, WorkerStream& s
 
 absl::Status OutsideWorkers::Admit(Member& member) {
   const std::lock_guard lock(mutex_);
-  if (closed_ || gateway_.draining()) return absl::UnavailableError("the server is shutting down");
+  if (closed_ || gateway_.draining()) return ShuttingDown();
   Names names = names_;
   for (const v1::WorkerFunction& function : member.hello.functions()) {
     Name& name = names[function.name()];

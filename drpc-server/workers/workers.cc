@@ -8,6 +8,7 @@
 #include "drpc-server/programs/private_door.h"
 #include "drpc-server/programs/supervisor.h"
 #include "drpc-server/workers/outside.h"
+#include "drpc-server/gateway/failure.h"
 
 namespace drpc {
 namespace {
@@ -61,7 +62,7 @@ grpc::Service* Workers::service() { return parts_->outside.get(); }
 absl::StatusOr<std::shared_ptr<Program>> Workers::Launch(ProgramSpec spec) {
   if (spec.workers == 0) return absl::InvalidArgumentError("a program needs at least one worker");
   const std::lock_guard lock(parts_->mutex);
-  if (parts_->closed) return absl::UnavailableError("the server is shutting down");
+  if (parts_->closed) return ShuttingDown();
   if (parts_->door == nullptr) {
     absl::StatusOr<std::unique_ptr<PrivateDoor>> door = PrivateDoor::Open();
     if (!door.ok()) return door.status();
