@@ -125,6 +125,7 @@ drpc_library(
   streams/pipeline_commit.cc
   streams/positions.cc
   streams/push.cc
+  streams/queue_full.cc
   streams/record.cc
   streams/runner.cc
   streams/sources.cc

@@ -6,6 +6,7 @@
 #include "client/worker/protocol.h"
 #include "trident/error.h"
 #include "trident/text/message.h"
+#include "trident/streams/queue_full.h"
 
 namespace drpc::wire {
 
@@ -59,6 +60,7 @@ void Exchange::Receive(v1::StateNote& note, const Handler& handle) {
   if (asked.empty()) return;
   v1::StateAnswer& answer = *note.mutable_answer();
   if (answer.code() == 0) return asked.mapped()(std::move(answer));
+  if (answer.queue_full()) return asked.mapped()(trident::QueueFull(answer.error()));
   asked.mapped()(absl::Status(static_cast<absl::StatusCode>(answer.code()), answer.error()));
 }
 
@@ -113,6 +115,7 @@ void Exchange::Answer(uint64_t id, v1::StateAnswer answer) {
 void Exchange::Answer(uint64_t id, const absl::Status& outcome) {
   v1::StateAnswer answer;
   answer.set_code(outcome.raw_code());
+  answer.set_queue_full(trident::IsQueueFull(outcome));
   answer.set_error(std::string(outcome.message()));
   Answer(id, std::move(answer));
 }

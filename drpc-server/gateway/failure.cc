@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "trident/text.h"
+#include "trident/streams/queue_full.h"
 
 namespace drpc {
 namespace {
@@ -27,7 +28,7 @@ struct Row {
 // Marked rows come before the unmarked row of their code.
 constexpr std::array<Row, 10> kTable = {{
     {Failure::kNoSuchFunction, Code::kNotFound, "drpc/no-such-function"},
-    {Failure::kQueueFull, Code::kResourceExhausted, "drpc/queue-full"},
+    {Failure::kQueueFull, Code::kResourceExhausted, trident::kQueueFullMark},
     {Failure::kShuttingDown, Code::kUnavailable, "drpc/shutting-down"},
     {Failure::kWritesState, Code::kFailedPrecondition, "drpc/writes-state"},
     {Failure::kFunctionFailed, Code::kInvalidArgument},

@@ -39,10 +39,7 @@ absl::StatusOr<v1::PushRequest> ReadPush(const Access& access, Request& request)
 Response ResponseOf(const absl::StatusOr<size_t>& rows) {
   if (rows.ok()) return {.content_type = kJson, .body = "{\"rows\":" + std::to_string(*rows) + "}"};
   const absl::Status shown = Presentable(rows.status());
-  const std::string message(shown.message());
-  if (absl::IsNotFound(shown)) return ErrorResponse(404, message);
-  return absl::IsResourceExhausted(shown) && message.starts_with("the stream is behind") ? ErrorResponse(429, message)
-                                                                                         : ErrorResponse(shown);
+  return absl::IsNotFound(shown) ? ErrorResponse(404, std::string(shown.message())) : ErrorResponse(shown);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "trident/data/codec.h"
 #include "trident/data/content.h"
 #include "trident/text/message.h"
+#include "trident/streams/queue_full.h"
 
 namespace trident {
 namespace {
@@ -141,7 +142,7 @@ void PushQueue::Add(Table rows, std::string id, Done done) {
   std::unique_lock lock(mutex_);
   absl::Status refusal = refusal_;
   if (refusal.ok() && !pushes_.empty() && bytes_ + bytes > kMostWaitingBytes) {
-    refusal = absl::ResourceExhaustedError(Cat("the stream is behind: over ", kMostWaitingBytes, " bytes are waiting"));
+    refusal = QueueFull(Cat("the stream is behind: over ", kMostWaitingBytes, " bytes are waiting"));
   }
   if (!refusal.ok()) {
     lock.unlock();
