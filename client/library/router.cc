@@ -103,7 +103,7 @@ void Router::Send(Route& route) {
     if (found == calls_.end()) continue;
     Outstanding& call = found->second;
     call.sent = true;
-    route.batch().Add(call.function, call.call, call.id, MicrosecondsUntil(call.call.deadline));
+    route.batch().Add(call.function, call.call, call.id, MicrosecondsUntil(call.call.deadline), {});
   }
   if (route.batch().size() > 0) route.SendBatch();
 }

@@ -23,12 +23,17 @@ constexpr uint32_t Sized(Response::Kind kind) { return Sized(static_cast<int>(ki
 constexpr uint32_t kEntry = Sized(v1::CallBatch::kCallsFieldNumber);
 constexpr uint32_t kCancel = Number(v1::CallBatch::kCancelIdsFieldNumber);
 constexpr uint32_t kPackedCancels = Sized(v1::CallBatch::kCancelIdsFieldNumber);
+constexpr uint32_t kPing = Number(v1::CallBatch::kPingFieldNumber);
+static_assert(kPing == Number(v1::ReplyBatch::kPongFieldNumber));
 constexpr uint32_t kFunction = Sized(v1::StreamCall::kFunctionFieldNumber);
 constexpr uint32_t kArgs = Sized(v1::StreamCall::kArgsFieldNumber);
 constexpr uint32_t kData = Sized(v1::StreamCall::kDataFieldNumber);
 constexpr uint32_t kTypedRows = Number(v1::StreamCall::kTypedRowsFieldNumber);
 constexpr uint32_t kId = Number(v1::StreamCall::kIdFieldNumber);
 constexpr uint32_t kTimeout = Number(v1::StreamCall::kTimeoutUsFieldNumber);
+constexpr uint32_t kRepeat = Number(v1::StreamCall::kRepeatFieldNumber);
+constexpr uint32_t kOneOfSeveral = Number(v1::StreamCall::kOneOfSeveralFieldNumber);
+constexpr uint32_t kNotBegun = Number(v1::StreamReply::kNotBegunFieldNumber);
 constexpr uint32_t kCode = Number(v1::StreamReply::kCodeFieldNumber);
 constexpr uint32_t kElsewhere = Number(v1::StreamReply::kSendElsewhereFieldNumber);
 
@@ -44,6 +49,9 @@ class Head {
     return *this;
   }
   Head& PutIfSet(uint32_t tag, uint64_t value) { return value == 0 ? *this : Put(tag, value); }
+  Head& Put(Terms terms) {
+    return PutIfSet(kRepeat, terms.repeat ? 1 : 0).PutIfSet(kOneOfSeveral, terms.one_of_several ? 1 : 0);
+  }
 
   size_t size() const { return size_; }
   void AppendTo(std::string& out) const { out.append(reinterpret_cast<const char*>(bytes_.data()), size_); }
@@ -54,9 +62,9 @@ class Head {
 };
 
 // What comes between a call's function and its argument.
-Head HeadOf(const trident::Call& call, uint64_t id, uint64_t timeout_us) {
+Head HeadOf(const trident::Call& call, uint64_t id, uint64_t timeout_us, Terms terms) {
   Head head;
-  head.PutIfSet(kId, id).PutIfSet(kTimeout, timeout_us).PutIfSet(kTypedRows, call.typed_rows ? 1 : 0);
+  head.Put(terms).PutIfSet(kId, id).PutIfSet(kTimeout, timeout_us).PutIfSet(kTypedRows, call.typed_rows ? 1 : 0);
   return head.Put(call.bytes ? kData : kArgs, call.args.size());
 }
 
@@ -70,6 +78,15 @@ absl::StatusOr<trident::Reply> ToResult(Response&& response) {
   absl::StatusOr<trident::Table> rows = DecodeRows(response.payload);
   if (!rows.ok()) return rows.status();
   return trident::Reply{.rows = *std::move(rows)};
+}
+
+grpc::ByteBuffer WithTerms(const grpc::ByteBuffer& request, Terms terms) {
+  std::string fields;
+  Head().Put(terms).AppendTo(fields);
+  std::vector<grpc::Slice> slices;
+  if (fields.empty() || !request.Dump(&slices).ok()) return request;
+  slices.emplace_back(fields);
+  return {slices.data(), slices.size()};
 }
 
 Reader::Reader(grpc::ByteBuffer& message, size_t max_args_bytes)
@@ -127,6 +144,12 @@ bool Reader::Read(Request& request) {
       case kId:
         ok = input_.ReadVarint64(&request.id);
         break;
+      case kRepeat:
+        ok = ReadFlag(request.terms.repeat);
+        break;
+      case kOneOfSeveral:
+        ok = ReadFlag(request.terms.one_of_several);
+        break;
       case kTimeout:
         ok = input_.ReadVarint64(&request.timeout_us);
         break;
@@ -157,6 +180,9 @@ bool Reader::Read(Response& response) {
         ok = input_.ReadVarint32(&code);
         response.code = static_cast<absl::StatusCode>(code);
         break;
+      case kNotBegun:
+        ok = ReadFlag(response.not_begun);
+        break;
       case kElsewhere:
         ok = ReadFlag(response.send_elsewhere);
         break;
@@ -182,6 +208,7 @@ Reader::Item Reader::Next(Request& request) {
     const uint32_t tag = input_.CurrentPosition() < cancels_end_ ? kCancel : input_.ReadTag();
     if (tag == kEntry) return ReadEntry(request);
     if (tag == kCancel) return input_.ReadVarint64(&request.id) ? Item::kCancel : Item::kMalformed;
+    if (tag == kPing) return Skip(tag) ? Item::kPing : Item::kMalformed;
     int size = 0;
     if (!(tag == kPackedCancels ? ReadSize(size) : Skip(tag))) return Item::kMalformed;
     cancels_end_ = input_.CurrentPosition() + size;
@@ -201,7 +228,7 @@ Reader::Item Reader::Next(Response& response) {
 void Writer::Write(std::string_view function, trident::Call&& call) {
   Head().Put(kFunction, function.size()).AppendTo(tail_);
   tail_ += function;
-  HeadOf(call, 0, 0).AppendTo(tail_);
+  HeadOf(call, 0, 0, {}).AppendTo(tail_);
   Append(std::move(call.args));
 }
 
@@ -210,8 +237,8 @@ void Writer::Write(Response&& response) {
   Append(std::move(response.payload));
 }
 
-void Writer::Add(std::string_view function, const trident::Call& call, uint64_t id, uint64_t timeout_us) {
-  const Head head = HeadOf(call, id, timeout_us);
+void Writer::Add(std::string_view function, const trident::Call& call, uint64_t id, uint64_t timeout_us, Terms terms) {
+  const Head head = HeadOf(call, id, timeout_us, terms);
   const size_t size = 1 + WireFormatLite::LengthDelimitedSize(function.size()) + head.size() + call.args.size();
   Head().Put(kEntry, size).Put(kFunction, function.size()).AppendTo(tail_);
   tail_ += function;
@@ -222,6 +249,7 @@ void Writer::Add(std::string_view function, const trident::Call& call, uint64_t 
 void Writer::Add(Response&& response) {
   Head head;
   head.PutIfSet(kId, response.id).PutIfSet(kCode, static_cast<uint64_t>(response.code));
+  head.PutIfSet(kNotBegun, response.not_begun ? 1 : 0);
   head.PutIfSet(kElsewhere, response.send_elsewhere ? 1 : 0).Put(Sized(response.kind), response.payload.size());
   Head().Put(kEntry, head.size() + response.payload.size()).AppendTo(tail_);
   head.AppendTo(tail_);
@@ -229,6 +257,8 @@ void Writer::Add(Response&& response) {
 }
 
 void Writer::AddCancel(uint64_t id) { Head().Put(kCancel, id).AppendTo(tail_); }
+
+void Writer::AddPing() { Head().Put(kPing, 1).AppendTo(tail_); }
 
 void Writer::Append(std::string&& payload) {
   if (payload.size() < kLargePayload) {

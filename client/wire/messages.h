@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/wire/terms.h"
 #include "trident/call.h"
 
 namespace drpc::wire {
@@ -24,6 +25,8 @@ namespace drpc::wire {
 inline constexpr const char* kMaxArgsBytes = "drpc-max-args-bytes";
 // The trailer that is to Execute what StreamReply.send_elsewhere is to a stream.
 inline constexpr const char* kSendElsewhere = "drpc-send-elsewhere";
+// The trailer of every failure of Execute that is the server's own answer: "no" for StreamReply.not_begun, else "yes".
+inline constexpr const char* kBegun = "drpc-begun";
 
 // The most that Protobuf can frame, less room for the rest of a message.
 inline constexpr size_t kMaxPayloadBytes = size_t{2000} << 20;
@@ -37,6 +40,7 @@ struct Request {
   trident::Call call;
   uint64_t id = 0;
   uint64_t timeout_us = 0;
+  Terms terms;
   // The size of a field that was too long to keep, or 0.
   size_t skipped_bytes = 0;
 };
@@ -51,14 +55,18 @@ struct Response {
   absl::StatusCode code = absl::StatusCode::kOk;
   uint64_t id = 0;
   bool send_elsewhere = false;
+  bool not_begun = false;
 };
 
 absl::StatusOr<trident::Reply> ToResult(Response&& response);
 
+// An ExecuteRequest with those terms. It shares the other's bytes.
+grpc::ByteBuffer WithTerms(const grpc::ByteBuffer& request, Terms terms);
+
 // Reads one message, which must be valid and outlive the reader.
 class Reader {
  public:
-  enum class Item : uint8_t { kEnd, kEntry, kCancel, kMalformed };
+  enum class Item : uint8_t { kEnd, kEntry, kCancel, kPing, kMalformed };
 
   explicit Reader(grpc::ByteBuffer& message, size_t max_args_bytes = kMaxPayloadBytes);
 
@@ -94,9 +102,11 @@ class Writer {
   void Write(Response&& response);
 
   // An entry of a batch.
-  void Add(std::string_view function, const trident::Call& call, uint64_t id, uint64_t timeout_us);
+  void Add(std::string_view function, const trident::Call& call, uint64_t id, uint64_t timeout_us, Terms terms);
   void Add(Response&& response);
   void AddCancel(uint64_t id);
+  // In a batch of replies it is the pong.
+  void AddPing();
 
   size_t size() const { return sealed_bytes_ + tail_.size(); }
   grpc::ByteBuffer Take();

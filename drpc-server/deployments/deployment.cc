@@ -19,7 +19,7 @@ constexpr int kKeptVersions = 10;
 
 class Refusal final : public Function {
  public:
-  explicit Refusal(const std::string& why) : status_(Fail(Failure::kUnavailable, why)) {}
+  explicit Refusal(const std::string& why) : status_(Fail(Failure::kDeclined, why)) {}
 
   trident::Cancel Start(trident::Call /*call*/, trident::Done done) override {
     done(status_);

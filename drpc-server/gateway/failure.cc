@@ -26,10 +26,11 @@ struct Row {
 };
 
 // Marked rows come before the unmarked row of their code.
-constexpr std::array<Row, 10> kTable = {{
+constexpr std::array<Row, 11> kTable = {{
     {Failure::kNoSuchFunction, Code::kNotFound, "drpc/no-such-function"},
     {Failure::kQueueFull, Code::kResourceExhausted, trident::kQueueFullMark},
     {Failure::kShuttingDown, Code::kUnavailable, "drpc/shutting-down"},
+    {Failure::kDeclined, Code::kUnavailable, "drpc/declined"},
     {Failure::kWritesState, Code::kFailedPrecondition, "drpc/writes-state"},
     {Failure::kFunctionFailed, Code::kInvalidArgument},
     {Failure::kDeadlinePassed, Code::kDeadlineExceeded},
@@ -59,6 +60,11 @@ Failure Classify(const absl::Status& status) {
     if (row.code == status.code() && (row.mark == nullptr || status.GetPayload(row.mark))) return row.failure;
   }
   return Failure::kFunctionFailed;
+}
+
+bool MayPassElsewhere(Failure failure) {
+  return failure == Failure::kNoSuchFunction || failure == Failure::kQueueFull || failure == Failure::kShuttingDown ||
+         failure == Failure::kDeclined;
 }
 
 absl::Status ShuttingDown() { return Fail(Failure::kShuttingDown, "the server is shutting down"); }

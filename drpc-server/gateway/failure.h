@@ -17,6 +17,8 @@ enum class Failure : uint8_t {
   kQueueFull,
   // The call was not begun.
   kShuttingDown,
+  // Nor was this one: its function's deployment is not running, or it is a repeat that its function does not allow.
+  kDeclined,
   kUnavailable,
   kUnauthenticated,
   kNotAllowed,
@@ -29,6 +31,10 @@ absl::Status Fail(Failure failure, std::string_view message);
 
 // For any status but OK, whoever made it.
 Failure Classify(const absl::Status& status);
+
+// Whether the call was not begun, for a reason that may not hold on another server. A `call` step drops the marks
+// by which these are known, so a function that has begun never fails with one.
+bool MayPassElsewhere(Failure failure);
 
 absl::Status ShuttingDown();
 

@@ -16,6 +16,10 @@ class Function {
   virtual ~Function() = default;
 
   virtual bool writes_state() const { return false; }
+  // Whether it writes any that other servers do not see.
+  virtual bool writes_local_state() const { return writes_state(); }
+  // Whether it is known that running a call twice does no harm.
+  virtual bool repeatable() const { return false; }
 
   // Must not block or throw. `done` is due once the work has stopped: the gateway answers a late or cancelled call
   // itself, calls the returned function, and holds the call's place in the queue until then. The call has a deadline,

@@ -1,6 +1,7 @@
 #include "drpc-server/gateway/gateway.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -13,40 +14,42 @@ namespace drpc {
 // The gateway as the `call` steps of one version see it.
 class Gateway::Scope : public trident::Dispatcher {
  public:
-  Scope(Gateway& gateway, Version& version, bool read_only)
-      : gateway_(gateway), version_(version), read_only_(read_only) {}
+  Scope(Gateway& gateway, Version& version, Writes writes) : gateway_(gateway), version_(version), writes_(writes) {}
 
   trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override {
-    return gateway_.Start(&version_, read_only_, function, std::move(call), std::move(done));
+    return gateway_.Start(&version_, writes_, function, std::move(call), std::move(done));
   }
 
  private:
   Gateway& gateway_;
   Version& version_;
-  bool read_only_;
+  Writes writes_;
 };
 
 class Gateway::Version final : public Routes::Group {
  public:
-  explicit Version(Gateway& gateway) : scope_(gateway, *this, false), read_only_scope_(gateway, *this, true) {}
+  explicit Version(Gateway& gateway) : scopes_{{{gateway, *this, Writes::kAny}, {gateway, *this, Writes::kShared}, {gateway, *this, Writes::kNone}}} {}
 
-  Scope& scope(bool read_only) { return read_only ? read_only_scope_ : scope_; }
+  Scope& scope(Writes writes) { return scopes_[static_cast<size_t>(writes)]; }
 
  private:
-  Scope scope_;
-  Scope read_only_scope_;
+  std::array<Scope, 3> scopes_;
 };
 
 trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done) {
-  return Start(nullptr, false, function, std::move(call), std::move(done));
+  return Start(nullptr, Writes::kAny, function, std::move(call), std::move(done));
+}
+
+trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done, wire::Terms terms) {
+  return Start(nullptr, terms.one_of_several ? Writes::kShared : Writes::kAny, function, std::move(call), std::move(done), terms.repeat);
 }
 
 trident::Cancel Gateway::DispatchReadOnly(std::string_view function, trident::Call call, trident::Done done) {
-  return Start(nullptr, true, function, std::move(call), std::move(done));
+  return Start(nullptr, Writes::kNone, function, std::move(call), std::move(done));
 }
 
-trident::Cancel Gateway::Start(Version* from, bool read_only, std::string_view name, trident::Call&& call,
-                               trident::Done&& done) {
+trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view name, trident::Call&& call,
+                               trident::Done&& done, bool repeat) {
   const auto refuse = [&](absl::Status why) {
     done(std::move(why));
     return nullptr;
@@ -60,8 +63,8 @@ trident::Cancel Gateway::Start(Version* from, bool read_only, std::string_view n
     return refuse(ShuttingDown());
   if (route.target == nullptr) return refuse(NoSuchFunction(name, call.caller, nested));
   Function& function = *route.target->function;
-  if (read_only && function.writes_state()) {
-    return refuse(Fail(Failure::kWritesState, "function " + trident::Quote(name) + " writes state"));
+  if (writes != Writes::kAny || repeat) {
+    if (absl::Status met = CheckTerms(function, name, writes, repeat); !met.ok()) return refuse(std::move(met));
   }
   const trident::Deadline now = trident::Clock::now();
   if (absl::Status vetted = Vet(call, now); !vetted.ok()) return refuse(std::move(vetted));
@@ -70,10 +73,18 @@ trident::Cancel Gateway::Start(Version* from, bool read_only, std::string_view n
   if (absl::Status entered = admission_.Enter(share, bytes, nested); !entered.ok()) return refuse(std::move(entered));
 
   if (call.deadline == trident::kNoDeadline) call.deadline = now + limits_.default_timeout;
-  call.dispatcher = &static_cast<Version&>(*route.group).scope(read_only);
+  call.dispatcher = &static_cast<Version&>(*route.group).scope(writes);
   auto running =
       std::make_shared<RunningCall>(engine_, admission_, share, bytes, std::move(route.group), std::move(done));
   return RunningCall::Start(std::move(running), function, std::move(call));
+}
+
+absl::Status Gateway::CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat) {
+  const auto subject = [&] { return "function " + trident::Quote(name); };
+  if (repeat && !function.repeatable()) return Fail(Failure::kDeclined, subject() + " is not known to be safe to repeat");
+  if (writes == Writes::kNone && function.writes_state()) return Fail(Failure::kWritesState, subject() + " writes state");
+  if (writes != Writes::kShared || !function.writes_local_state()) return absl::OkStatus();
+  return absl::FailedPreconditionError(subject() + " writes state that only this server has, and the client has several servers; name one server, or keep the state in a shared store (redis or postgres)");
 }
 
 absl::Status Gateway::NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const {
@@ -122,7 +133,7 @@ std::shared_ptr<Gateway::Version> Gateway::MakeVersion(const std::string& deploy
 absl::Status Gateway::Install(const std::string& deployment, const Functions& functions,
                               const std::function<absl::Status(trident::Dispatcher&)>& prepare) {
   const std::shared_ptr<Version> version = MakeVersion(deployment, functions);
-  return routes_.Install(version, [&] { return prepare ? prepare(version->scope(false)) : absl::OkStatus(); });
+  return routes_.Install(version, [&] { return prepare ? prepare(version->scope(Writes::kAny)) : absl::OkStatus(); });
 }
 
 void Gateway::SetFallback(const std::string& name, std::shared_ptr<Function> function) {

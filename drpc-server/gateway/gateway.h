@@ -1,6 +1,7 @@
 // Where every door's calls meet: look-up, access, limits, admission and deadlines.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "client/wire/terms.h"
 #include "drpc-server/gateway/access.h"
 #include "drpc-server/gateway/admission.h"
 #include "drpc-server/gateway/function.h"
@@ -28,6 +30,8 @@ class Gateway : public trident::Dispatcher {
 
   // A door sets `call.caller` to what access() made of its caller.
   trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override;
+  // For a client that balances and fails over.
+  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done, wire::Terms terms);
   // As Dispatch, but refuses a function that writes state, and so do the call's `call` steps.
   trident::Cancel DispatchReadOnly(std::string_view function, trident::Call call, trident::Done done);
 
@@ -62,10 +66,14 @@ class Gateway : public trident::Dispatcher {
   class Scope;
   class Version;
 
+  // The states that a call and its `call` steps may write.
+  enum class Writes : uint8_t { kAny, kShared, kNone };
+
   std::shared_ptr<Version> MakeVersion(const std::string& deployment, const Functions& functions);
   // `from` is the version whose `call` step this is, if it is one.
-  trident::Cancel Start(Version* from, bool read_only, std::string_view name, trident::Call&& call,
-                        trident::Done&& done);
+  trident::Cancel Start(Version* from, Writes writes, std::string_view name, trident::Call&& call,
+                        trident::Done&& done, bool repeat = false);
+  static absl::Status CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat);
   absl::Status NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const;
   absl::Status Vet(const trident::Call& call, trident::Deadline now) const;
 

@@ -20,6 +20,8 @@ class Turns::Capped final : public Function {
       : turns_(std::move(turns)), function_(std::move(function)) {}
 
   bool writes_state() const override { return function_->writes_state(); }
+  bool writes_local_state() const override { return function_->writes_local_state(); }
+  bool repeatable() const override { return function_->repeatable(); }
   trident::Cancel Start(trident::Call call, trident::Done done) override {
     return turns_->Start(*function_, std::move(call), std::move(done));
   }

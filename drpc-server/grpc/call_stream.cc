@@ -112,10 +112,11 @@ class CallStream final : public Lane::Stream {
     using Item = wire::Reader::Item;
     input_ = Input::kDispatching;
     Item item = broken_ ? Item::kEnd : Item::kEntry;
-    for (int count = 1; item == Item::kEntry || item == Item::kCancel; ++count) {
+    for (int count = 1; item != Item::kEnd && item != Item::kMalformed; ++count) {
       if (count % kCallsPerClockReading == 0 && trident::Clock::now() - start > kTurn) break;
       wire::Request request;
       item = batch_->Next(request);
+      if (item == Item::kPing && replies_.size() == 0) replies_.AddPing();
       if (item == Item::kCancel) CancelCall(lock, request.id);
       if (item == Item::kEntry) Begin(lock, std::move(request));
     }

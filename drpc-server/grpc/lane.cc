@@ -67,7 +67,7 @@ trident::Cancel Lane::Dispatch(const absl::StatusOr<std::string>& caller, wire::
     return nullptr;
   }
   if (!caller->empty()) request.call.caller = *caller;
-  return gateway_.Dispatch(request.function, std::move(request.call), std::move(done));
+  return gateway_.Dispatch(request.function, std::move(request.call), std::move(done), request.terms);
 }
 
 wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {
@@ -76,7 +76,8 @@ wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {
     return {.kind = Kind::kError,
             .payload = std::string(result.status().message()),
             .code = result.status().code(),
-            .send_elsewhere = Classify(result.status()) == Failure::kShuttingDown};
+            .send_elsewhere = Classify(result.status()) == Failure::kShuttingDown,
+ .not_begun = MayPassElsewhere(Classify(result.status()))};
   }
   if (!result->rows) return {.kind = result->bytes ? Kind::kBytes : Kind::kText, .payload = std::move(result->text)};
   const size_t limit = gateway_.engine().options().max_reply_bytes;

@@ -53,6 +53,7 @@ class UnaryCall {
     wire::Response response = lane_.Respond(std::move(result));
     if (response.code != absl::StatusCode::kOk) {
       if (response.send_elsewhere) context_.AddTrailingMetadata(wire::kSendElsewhere, "1");
+      context_.AddTrailingMetadata(wire::kBegun, response.not_begun ? "no" : "yes");
       responder_.FinishWithError({static_cast<grpc::StatusCode>(response.code), response.payload}, sent_.tag());
       return;
     }

@@ -28,6 +28,7 @@ int StatusOf(Failure failure) {
     case Failure::kQueueFull:
       return 429;
     case Failure::kShuttingDown:
+    case Failure::kDeclined:
     case Failure::kUnavailable:
       return 503;
     case Failure::kDeadlinePassed:

@@ -52,6 +52,9 @@ struct PoolCall {
 struct CallQueue {
   std::string name;
   std::atomic<bool> writes_state = false;
+  // These two hold only if each of its workers has said so.
+  std::atomic<bool> shared_state = false;
+  std::atomic<bool> repeatable = false;
   std::vector<Seat*> seats;
 
   PoolCall::List waiting;

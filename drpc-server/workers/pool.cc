@@ -22,6 +22,8 @@ class Pool::PoolFunction final : public Function {
       : pool_(std::move(pool)), queue_(std::move(queue)), pin_(std::move(pin)) {}
 
   bool writes_state() const override { return queue_->writes_state; }
+  bool writes_local_state() const override { return queue_->writes_state && !queue_->shared_state; }
+  bool repeatable() const override { return queue_->repeatable; }
   trident::Cancel Start(trident::Call call, trident::Done done) override {
     return pool_->Start(*queue_, std::move(call), std::move(done));
   }
@@ -54,6 +56,8 @@ void Pool::Join(Member& member) {
   for (const v1::WorkerFunction& function : member.hello.functions()) {
     const std::shared_ptr<CallQueue>& queue = QueueOf(function.name(), function.writes_state());
     queue->writes_state = function.writes_state() || (queue->writes_state && !queue->seats.empty());
+    queue->shared_state = function.shared_state() && (queue->shared_state || queue->seats.empty());
+    queue->repeatable = function.repeatable() && (queue->repeatable || queue->seats.empty());
     queue->vacant_ticks = 0;
     member.seats.push_back({.member = &member,
                             .queue = queue,

@@ -37,9 +37,12 @@ class WireTest : public testing::Test {
       *(Below(2) == 0 ? call.mutable_args() : call.mutable_data()) = Text();
       call.set_typed_rows(Below(2) == 0);
       call.set_id(Number());
+      call.set_repeat(Below(2) == 0);
+      call.set_one_of_several(Below(2) == 0);
       call.set_timeout_us(Number());
     }
     for (size_t left = Below(4); left > 0; --left) batch.add_cancel_ids(Number());
+    batch.set_ping(Below(2) == 0);
     return batch;
   }
 
@@ -65,8 +68,9 @@ std::optional<grpc::ByteBuffer> Relay(grpc::ByteBuffer message) {
     const Reader::Item item = reader.Next(request);
     if (item == Reader::Item::kEnd) return writer.Take();
     if (item == Reader::Item::kMalformed) return std::nullopt;
+    if (item == Reader::Item::kPing) writer.AddPing();
     if (item == Reader::Item::kCancel) writer.AddCancel(request.id);
-    if (item == Reader::Item::kEntry) writer.Add(request.function, request.call, request.id, request.timeout_us);
+    if (item == Reader::Item::kEntry) writer.Add(request.function, request.call, request.id, request.timeout_us, request.terms);
   }
 }
 
@@ -97,6 +101,7 @@ TEST_F(WireTest, RepliesSurviveReadingAndWriting) {
     reply.set_code(1 + Below(16));
     reply.set_message(Text());
     reply.set_send_elsewhere(Below(2) == 0);
+    reply.set_not_begun(Below(2) == 0);
   }
   grpc::ByteBuffer message = Sliced(batch.SerializeAsString());
   Reader reader(message);
