@@ -7,11 +7,11 @@ target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
 drpc_library(yaml_file files/yaml_file.cc)
 target_link_libraries(drpc_yaml_file PUBLIC drpc::topology_file PRIVATE drpc::files)
 
-drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/pem.cc wire/rows.cc)
+drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/pem.cc wire/resolve.cc wire/rows.cc)
 target_include_directories(drpc_wire PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization PRIVATE drpc::files OpenSSL::SSL)
 
-drpc_library(client library/client.cc library/link.cc library/loop.cc library/router.cc library/servers.cc)
+drpc_library(client library/client.cc library/link.cc library/loop.cc library/names.cc library/router.cc library/router_failover.cc library/servers.cc)
 target_include_directories(drpc_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_client PUBLIC drpc::trident PRIVATE drpc::wire absl::flat_hash_map)
 
@@ -30,7 +30,7 @@ else()
 endif()
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
 
-drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc)
+drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc admin/target.cc)
 target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file absl::time PkgConfig::ARCHIVE)
 
 drpc_library(flags flags/command_line.cc flags/completion.cc flags/setter.cc)

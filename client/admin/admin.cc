@@ -7,6 +7,7 @@
 #include "client/admin/rpc.h"
 #include "drpc/v1/admin.grpc.pb.h"
 #include "trident/text.h"
+#include "trident/text/random_name.h"
 
 namespace drpc {
 namespace {
@@ -17,8 +18,8 @@ constexpr size_t kPieceBytes = size_t{1} << 20;
 
 }  // namespace
 
-Admin::Admin(std::string_view server, const Credentials& credentials)
-    : target_(std::make_shared<Target>(wire::ParseEndpoints(server, credentials))) {}
+Admin::Admin(std::string_view servers, const Credentials& credentials)
+    : target_(std::make_shared<Target>(wire::ParseEndpoints(servers, credentials))) {}
 
 absl::StatusOr<v1::DeployResponse> Admin::Deploy(const Bundle& bundle, const Progress& progress) const {
   if (bundle.archive == nullptr) return Rpc::Unary(*target_, &Stub::Deploy, bundle.request);
@@ -80,7 +81,20 @@ absl::Status Admin::Undeploy(const std::string& name) const {
 }
 
 absl::StatusOr<v1::PushResponse> Admin::Push(const v1::PushRequest& request) const {
-  return Rpc::Unary(*target_, &Stub::Push, request);
+  const std::vector<std::shared_ptr<const Target>> members = target_->Members();
+  if (members.empty()) return Rpc::Unary(*target_, &Stub::Push, request);
+  v1::PushRequest to_any = request;
+  to_any.set_one_of_several(true);
+  // With an id it is harmless to send again what a server that was lost may have committed.
+  if (to_any.id().empty()) to_any.set_id(trident::RandomName());
+  std::string failures;
+  for (size_t tried = 0, first = target_->pushed_to; tried < members.size(); ++tried) {
+    target_->pushed_to = (first + tried) % members.size();
+    absl::StatusOr<v1::PushResponse> pushed = Rpc::Unary(*members[(first + tried) % members.size()], &Stub::Push, to_any);
+    if (!absl::IsUnavailable(pushed.status())) return pushed;
+    failures += (failures.empty() ? "" : "; ") + std::string(pushed.status().message());
+  }
+  return absl::UnavailableError("no server took the push: " + failures);
 }
 
 absl::StatusOr<v1::ListStatesResponse> Admin::ListStates(const std::string& deployment) const {

@@ -5,6 +5,7 @@
 #include <grpcpp/client_context.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -23,16 +24,20 @@ Request Named(const std::string& name) {
 }
 
 struct Admin::Target {
+  // The one server, as its name now stands.
+  absl::StatusOr<wire::Endpoint> Only() const;
   // Keeps the connection only while it is up, as gRPC would wait longer and longer before it tried again.
-  std::shared_ptr<grpc::Channel> Connect() const {
-    const std::lock_guard lock(mutex);
-    if (channel == nullptr || channel->GetState(false) != GRPC_CHANNEL_READY) channel = endpoints->front().Connect();
-    return channel;
-  }
+  std::shared_ptr<grpc::Channel> Connect(const wire::Endpoint& endpoint) const;
+  // One for each server, or none if this is the only one. They are kept for as long as the servers stay the same.
+  std::vector<std::shared_ptr<const Target>> Members() const;
 
   absl::StatusOr<std::vector<wire::Endpoint>> endpoints;
+  wire::Haste haste = wire::Haste::kNone;
+  // The member that last took a push.
+  mutable std::atomic<size_t> pushed_to = 0;
   mutable std::mutex mutex;
   mutable std::shared_ptr<grpc::Channel> channel;
+  mutable std::vector<std::shared_ptr<const Target>> members;
 };
 
 class Admin::Rpc {
@@ -40,15 +45,14 @@ class Admin::Rpc {
   // `run(stub, context)` returns gRPC's status.
   template <typename Stub, typename Run>
   static absl::Status Make(const Target& target, Run run) {
-    if (!target.endpoints.ok()) return target.endpoints.status();
-    if (target.endpoints->size() != 1) return absl::InvalidArgumentError("name one server, not a list");
-    const wire::Endpoint& endpoint = target.endpoints->front();
+    const absl::StatusOr<wire::Endpoint> endpoint = target.Only();
+    if (!endpoint.ok()) return endpoint.status();
     grpc::ClientContext context;
-    endpoint.Authorize(context);
-    Stub stub(target.Connect());
+    endpoint->Authorize(context);
+    Stub stub(target.Connect(*endpoint));
     absl::Status status = wire::FromGrpc(run(stub, context));
     if (!absl::IsUnavailable(status) || !context.peer().starts_with("dns:")) return status;
-    return absl::UnavailableError("cannot reach " + endpoint.address + ": " + wire::CauseOfFailure(status));
+    return wire::CannotReach({endpoint->address + ": " + wire::CauseOfFailure(status)});
   }
 
   template <typename Stub, typename Request, typename Response>

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
+#include <future>
 #include <iostream>
 
 #include "absl/strings/numbers.h"
@@ -17,21 +18,41 @@ void AdminFlags::AddTo(flags::Command& command) {
   command.Flag("--json", "Prints JSON", json_);
 }
 
-Exit AdminFlags::ForEachServer(const std::function<Exit(const Admin&)>& act) const {
+Exit AdminFlags::ForAllServers(const Act& act) const {
   const absl::StatusOr<Credentials> credentials = server_.credentials();
-  if (!credentials.ok()) return WrongUse(credentials.status());
-  const std::vector<std::string> servers = absl::StrSplit(server_.servers(), ',');
-  Exit worst = Exit::kOk;
-  for (const std::string& server : servers) {
-    if (servers.size() > 1) std::cerr << "== " << server << '\n';
-    worst = std::max(worst, act(Admin(server, *credentials)));
-  }
-  return worst;
+  return credentials.ok() ? act(Admin(server_.servers(), *credentials)) : WrongUse(credentials.status());
 }
 
-Exit AdminFlags::ForOneServer(const std::function<Exit(const Admin&)>& act) const {
-  if (server_.servers().find(',') == std::string::npos) return ForEachServer(act);
-  return WrongUse(absl::InvalidArgumentError("name one server, as each has its own state"));
+Exit AdminFlags::ForEachServer(const Act& act, Order order) const {
+  return ForAllServers([&](const Admin& all) {
+    const std::vector<Admin> servers = all.Each();
+    if (servers.size() == 1) return act(servers.front());
+    std::vector<std::future<Exit>> exits;
+    exits.reserve(servers.size());
+    for (const Admin& server : servers) {
+      exits.push_back(std::async(order == Order::kTogether ? std::launch::async : std::launch::deferred, [&] {
+        const About about(ForTerminal(server.address()));
+        return act(server);
+      }));
+    }
+    Exit worst = Exit::kOk;
+    size_t failed = 0;
+    for (std::future<Exit>& exit : exits) {
+      const Exit one = exit.get();
+      worst = std::max(worst, one);
+      failed += one == Exit::kOk ? 0 : 1;
+    }
+    if (failed != 0) std::cerr << "drpc: it failed on " << failed << " of " << servers.size() << " servers\n";
+    return worst;
+  });
+}
+
+Exit AdminFlags::ForOneServer(const Act& act) const {
+  return ForAllServers([&](const Admin& all) {
+    const std::vector<Admin> servers = all.Each();
+    if (servers.size() == 1) return act(servers.front());
+    return WrongUse(absl::InvalidArgumentError("this command is for one server; name one, such as " + servers.front().address()));
+  });
 }
 
 flags::Setter IntoMemberName(MemberName& name, bool member_optional) {
@@ -55,13 +76,18 @@ Exit FailedInRows(const absl::Status& failure, const std::string& file, size_t l
 }
 
 Exit AdminFlags::Show(const google::protobuf::Message& message, const std::string& text) const {
-  if (!json_) return Print(text);
+  const std::string& server = About::server();
+  // One write each, as servers may be answering side by side.
+  if (!json_ && server.empty()) return Print(text);
+  if (!json_) return Print(server + (text.find('\n') == std::string::npos ? ": " : ":\n") + text + "\n", "");
   google::protobuf::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
   std::string json;
   const auto written = google::protobuf::util::MessageToJsonString(message, &json, options);
-  return written.ok() ? Print(json) : Failed(absl::InternalError(written.ToString()));
+  if (!written.ok()) return Failed(absl::InternalError(written.ToString()));
+  if (!server.empty()) json.insert(1, "\"server\":" + trident::ToJson(trident::Value(server)) + (json == "{}" ? "" : ","));
+  return Print(json + "\n", "");
 }
 
 std::string Columns(const std::vector<std::vector<std::string>>& rows) {

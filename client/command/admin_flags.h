@@ -1,6 +1,7 @@
 // What the commands that need the admin token share.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -16,11 +17,16 @@ class AdminFlags {
   // The server's flags, and --json.
   void AddTo(flags::Command& command);
 
-  // Runs `act` for each of the servers, under its address if there are several, and gives the worst exit status.
-  Exit ForEachServer(const std::function<Exit(const Admin&)>& act) const;
+  using Act = std::function<Exit(const Admin&)>;
+  enum class Order : uint8_t { kInTurn, kTogether };
 
+  // Runs `act` for each of the servers, whatever becomes of the others, and gives the worst exit status. If there are
+  // several, all that is shown names its server.
+  Exit ForEachServer(const Act& act, Order order = Order::kInTurn) const;
   // For what must not be done once on each.
-  Exit ForOneServer(const std::function<Exit(const Admin&)>& act) const;
+  Exit ForOneServer(const Act& act) const;
+  // Runs `act` once, with an Admin of them all.
+  Exit ForAllServers(const Act& act) const;
 
   // Prints `text`, or with --json the message, on one line.
   Exit Show(const google::protobuf::Message& message, const std::string& text) const;

@@ -89,7 +89,9 @@ void AddDeployments(flags::Command& program) {
     flags::Command command = program.Add(name, help);
     if (name != "list") command.Required("NAME", "A deployment", flags::Into(flags.name));
     flags.admin.AddTo(command);
-    command.OnRun([given, act] { return given->admin.ForEachServer(act); });
+    command.OnRun([given, act] {
+      return given->admin.ForEachServer(act, given->follow ? AdminFlags::Order::kTogether : AdminFlags::Order::kInTurn);
+    });
     return command;
   };
   add("list", "Lists the deployments and the attached workers",

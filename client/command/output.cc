@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_split.h"
 #include "client/command/formats.h"
@@ -10,12 +11,14 @@
 namespace drpc::command {
 namespace {
 
+thread_local std::string about;
+
 bool Write(std::string_view text, FILE* file) {
   return text.empty() || std::fwrite(text.data(), 1, text.size(), file) == text.size();
 }
 
 Exit Report(const std::string& prefix, const absl::Status& status, Exit exit) {
-  std::string text = prefix;
+  std::string text = (about.empty() ? "" : about + ": ") + prefix;
   for (const absl::string_view line : absl::StrSplit(status.message(), '\n')) {
     text += ForTerminal({line.data(), line.size()}) + '\n';
   }
@@ -24,6 +27,10 @@ Exit Report(const std::string& prefix, const absl::Status& status, Exit exit) {
 }
 
 }  // namespace
+
+About::About(std::string server) { about = std::move(server); }
+About::~About() { about.clear(); }
+const std::string& About::server() { return about; }
 
 Exit Print(std::string_view result, std::string_view ending) {
   if (Write(result, stdout) && Write(ending, stdout) && std::fflush(stdout) == 0) return Exit::kOk;

@@ -1,6 +1,7 @@
 // What commands print.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -9,6 +10,17 @@
 namespace drpc::command {
 
 using flags::Exit;
+
+// While it lasts, what this thread prints names the server that it is about.
+class About {
+ public:
+  explicit About(std::string server);
+  About(const About&) = delete;
+  ~About();
+
+  // Empty if there is none.
+  static const std::string& server();
+};
 
 // Writes `result` and `ending` to standard output. A write that fails is reported.
 Exit Print(std::string_view result, std::string_view ending = "\n");

@@ -70,8 +70,10 @@ void AddState(flags::Command& program) {
                        Exit (*act)(const StateFlags&, const Admin&)) {
     flags::Command command = parent.Add(name, help);
     given->admin.AddTo(command);
-    command.OnRun(
-        [given, act] { return given->admin.ForOneServer([&](const Admin& admin) { return act(*given, admin); }); });
+    command.OnRun([given, act, on_each = name == "list"] {
+      const auto on = [&](const Admin& admin) { return act(*given, admin); };
+      return on_each ? given->admin.ForEachServer(on) : given->admin.ForOneServer(on);
+    });
     return command;
   };
   flags::Command state = program.Add("state", "Lists, reads, exports, imports and drops stored states");

@@ -33,14 +33,23 @@ class Link::LoneCall {
     if (status_.ok() && !(message_.Valid() && wire::Reader(message_).Read(response))) {
       status_ = {grpc::INTERNAL, "the server's reply is malformed"};
     }
-    if (!status_.ok()) {
+    const absl::Status status = wire::FromGrpc(status_);
+    bool lost = false;
+    if (!status.ok()) {
+      const auto& trailers = context_.GetServerTrailingMetadata();
+      const auto begun = trailers.find(wire::kBegun);
+      const bool answered = begun != trailers.end();
+      const bool unsent = !answered && status_.error_message().starts_with("failed to connect to all addresses");
+      lost = !answered && !unsent && (absl::IsUnavailable(status) || absl::IsCancelled(status));
       response = {.payload = status_.error_message(),
-                  .code = wire::FromGrpc(status_).code(),
-                  .send_elsewhere = context_.GetServerTrailingMetadata().contains(wire::kSendElsewhere)};
+                  .code = status.code(),
+                  .send_elsewhere = unsent || trailers.contains(wire::kSendElsewhere),
+                  .not_begun = answered && begun->second == "no"};
     }
     response.id = id_;
     Link& link = link_;
     link.alone_.erase(response.id);
+    if (lost) return link.listener_.OnLost(link, response.id, status);
     link.listener_.OnResponse(link, std::move(response));
   }
 
@@ -53,8 +62,8 @@ class Link::LoneCall {
   wire::EventOf<LoneCall> finished_{this, &LoneCall::OnFinished};
 };
 
-Link::Link(wire::Endpoint endpoint, grpc::CompletionQueue& queue, Listener& listener)
-    : endpoint_(std::move(endpoint)), queue_(queue), listener_(listener), stub_(endpoint_.Connect()) {
+Link::Link(wire::Endpoint endpoint, wire::Haste haste, grpc::CompletionQueue& queue, Listener& listener)
+    : endpoint_(std::move(endpoint)), queue_(queue), listener_(listener), stub_(endpoint_.Connect(haste)) {
   endpoint_.Authorize(context_);
   stream_ = stub_.PrepareCall(&context_, "/drpc.v1.Drpc/ExecuteStream", &queue);
   stream_->StartCall(started_.tag());
@@ -69,6 +78,7 @@ void Link::OnStarted(bool ok) {
 
 void Link::OnHeaders(bool ok) {
   if (!ok) return End();
+  quiet_ticks_ = 0;
   const auto& headers = context_.GetServerInitialMetadata();
   const auto limit = headers.find(wire::kMaxArgsBytes);
   opened_ = limit != headers.end() && absl::SimpleAtoi({limit->second.data(), limit->second.size()}, &max_args_bytes_);
@@ -77,6 +87,7 @@ void Link::OnHeaders(bool ok) {
 
 void Link::OnRead(bool ok) {
   if (!ok) return End();
+  quiet_ticks_ = 0;
   grpc::ByteBuffer replies;
   replies.Swap(&replies_);
   stream_->Read(&replies_, read_.tag());
@@ -89,6 +100,13 @@ void Link::OnRead(bool ok) {
     if (item != wire::Reader::Item::kEntry) return;
     listener_.OnResponse(*this, std::move(response));
   }
+}
+
+Link::Pulse Link::Tick() {
+  ++quiet_ticks_;
+  if (quiet_ticks_ == kPingTicks && open()) batch_.AddPing();
+  if (quiet_ticks_ == kSilentTicks) return Pulse::kSilent;
+  return quiet_ticks_ == kDeadTicks ? Pulse::kDead : Pulse::kUnchanged;
 }
 
 void Link::SendBatch() {
@@ -110,7 +128,7 @@ void Link::OnFinished(bool /*ok*/) {
 }
 
 void Link::SendAlone(uint64_t id, const grpc::ByteBuffer& request, trident::Deadline deadline) {
-  alone_.emplace(id, std::make_unique<LoneCall>(*this, id, request, deadline));
+  if (!alone_.contains(id)) alone_.emplace(id, std::make_unique<LoneCall>(*this, id, request, deadline));
 }
 
 void Link::CancelAlone(uint64_t id) {

@@ -4,6 +4,7 @@
 #include <grpcpp/client_context.h>
 #include <grpcpp/generic/generic_stub.h>
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -22,6 +23,8 @@ class Link {
   class Listener {
    public:
     virtual void OnResponse(Link& link, wire::Response&& response) = 0;
+    // A call that travels alone was cut off, and may have run.
+    virtual void OnLost(Link& link, uint64_t id, const absl::Status& status) = 0;
     // The stream has ended, or never opened. Calls that travel alone are still answered.
     virtual void OnEnded(Link& link, const absl::Status& status) = 0;
 
@@ -29,7 +32,11 @@ class Link {
     ~Listener() = default;
   };
 
-  Link(wire::Endpoint endpoint, grpc::CompletionQueue& queue, Listener& listener);
+  // What Tick has found: the server has just stopped answering, or has not answered for long.
+  enum class Pulse : uint8_t { kUnchanged, kSilent, kDead };
+  static constexpr std::chrono::milliseconds kTick{250};
+
+  Link(wire::Endpoint endpoint, wire::Haste haste, grpc::CompletionQueue& queue, Listener& listener);
   ~Link();
 
   const std::string& address() const { return endpoint_.address; }
@@ -41,10 +48,15 @@ class Link {
   // Whether gRPC has returned all of its events, so that it may be destroyed.
   bool spent() const { return ended_ && !writing_ && alone_.empty(); }
 
+  // Called every kTick, it pings a server that is quiet. Time in which nobody polled is thus not held against one.
+  Pulse Tick();
+  bool silent() const { return quiet_ticks_ >= kSilentTicks; }
+
   // The next batch, and its sending, for which the link must be open and not writing.
   wire::Writer& batch() { return batch_; }
   void SendBatch();
 
+  // Does nothing if that call is already under way here.
   void SendAlone(uint64_t id, const grpc::ByteBuffer& request, trident::Deadline deadline);
   void CancelAlone(uint64_t id);
 
@@ -52,6 +64,10 @@ class Link {
 
  private:
   class LoneCall;
+
+  static constexpr int kPingTicks = 2;
+  static constexpr int kSilentTicks = 6;
+  static constexpr int kDeadTicks = 40;
 
   void OnStarted(bool ok);
   void OnHeaders(bool ok);
@@ -72,6 +88,7 @@ class Link {
   grpc::ByteBuffer replies_;
   grpc::Status status_;
   size_t max_args_bytes_ = 0;
+  int quiet_ticks_ = 0;
   bool opened_ = false;
   bool writing_ = false;
   bool ending_ = false;

@@ -36,7 +36,6 @@ class Answer {
 
 ClientLoop::ClientLoop(const absl::StatusOr<std::vector<wire::Endpoint>>& servers, const ClientOptions& options)
     : options_(options),
-      server_count_(servers.ok() ? servers->size() : 0),
       router_(servers.value_or(std::vector<wire::Endpoint>()), options.wait_for_server, queue_),
       refusal_(servers.status()) {}
 
@@ -133,7 +132,7 @@ void ClientLoop::Serve() {
 void ClientLoop::CatchUp() {
   if (trident::Clock::now() - rested_at_ < kLongRest) return;
   // A poll attends to one socket.
-  for (size_t quiet = 0; quiet <= server_count_ && !router_.closed();) {
+  for (size_t quiet = 0; quiet <= router_.links() && !router_.closed();) {
     quiet = Poll(gpr_inf_past(GPR_CLOCK_MONOTONIC)) ? 0 : quiet + 1;
   }
 }

@@ -47,7 +47,6 @@ class ClientLoop {
   void OnAlerted(bool ok);
 
   ClientOptions options_;
-  size_t server_count_;
   std::atomic<uint64_t> last_id_ = 0;
   grpc::CompletionQueue queue_;
 

@@ -45,52 +45,62 @@ void Router::Add(ClientCall&& call) {
 void Router::Cancel(uint64_t id, const absl::Status& why) {
   const auto found = calls_.find(id);
   if (found == calls_.end()) return;
-  if (const Outstanding& call = found->second; call.sent && call.alone.Valid()) {
-    call.route->CancelAlone(id);
-  } else if (call.sent) {
-    call.route->batch().AddCancel(id);
-  }
+  if (const Outstanding& call = found->second; call.sent) Withdraw(call, *call.route);
   Finish(found, why);
+}
+
+void Router::Withdraw(const Outstanding& call, Route& from) {
+  call.alone.Valid() ? from.CancelAlone(call.id) : from.batch().AddCancel(call.id);
 }
 
 trident::Deadline Router::Advance() {
   if (next_expiry_ != trident::kNoDeadline && next_expiry_ <= trident::Clock::now()) Expire();
+  if (servers_.several() && next_tick_ <= trident::Clock::now()) Watch();
+  if (!diverted_.empty()) Reassign();
   const trident::Deadline retry = unassigned_.empty() ? trident::kNoDeadline : Assign();
   for (Route& route : servers_.routes()) {
     if (route.open() && !route.writing()) Send(route);
   }
   servers_.Sweep();
-  return std::min(retry, next_expiry_);
+  return std::min({retry, next_expiry_, servers_.several() ? next_tick_ : trident::kNoDeadline});
 }
 
 trident::Deadline Router::Assign() {
+  const trident::Deadline retry = servers_.Connect();
   if (const absl::Status failure = wait_for_server_ ? absl::OkStatus() : servers_.Failure(); !failure.ok()) {
-    for (const uint64_t id : std::exchange(unassigned_, {})) Cancel(id, failure);
+    for (const uint64_t id : std::exchange(unassigned_, {})) {
+      const auto found = calls_.find(id);
+      if (found != calls_.end()) Finish(found, found->second.lost() ? found->second.detour->lost : failure);
+    }
     return trident::kNoDeadline;
   }
-  const trident::Deadline retry = servers_.Connect();
   for (const uint64_t id : unassigned_) {
     Route* route = servers_.Pick();
     if (route == nullptr) return retry;
-    const auto found = calls_.find(id);
-    if (found == calls_.end()) continue;
-    Outstanding& call = found->second;
-    // The server could refuse it only after receiving all of it.
-    if (call.alone_args_bytes > route->max_args_bytes()) {
-      Finish(found, ArgumentTooLong(call.alone_args_bytes, route->max_args_bytes()));
-      continue;
-    }
-    call.route = route;
-    ++route->outstanding;
-    call.sent = call.alone.Valid();
-    if (call.sent) {
-      route->SendAlone(id, call.alone, call.call.deadline);
-    } else {
-      route->unsent.push_back(id);
-    }
+    if (const auto found = calls_.find(id); found != calls_.end()) Place(found, *route);
   }
   unassigned_.clear();
   return trident::kNoDeadline;
+}
+
+void Router::Place(Calls::iterator found, Route& route) {
+  Outstanding& call = found->second;
+  // The server could refuse it only after receiving all of it.
+  if (call.alone_args_bytes > route.max_args_bytes()) {
+    return Finish(found, call.lost() ? call.detour->lost : ArgumentTooLong(call.alone_args_bytes, route.max_args_bytes()));
+  }
+  call.route = &route;
+  ++route.outstanding;
+  call.sent = call.alone.Valid();
+  if (call.sent) {
+    route.SendAlone(call.id, wire::WithTerms(call.alone, TermsOf(call)), call.call.deadline);
+  } else {
+    route.unsent.push_back(call.id);
+  }
+}
+
+wire::Terms Router::TermsOf(const Outstanding& call) const {
+  return {.repeat = call.origin() != nullptr || call.lost(), .one_of_several = servers_.several()};
 }
 
 void Router::Send(Route& route) {
@@ -103,13 +113,12 @@ void Router::Send(Route& route) {
     if (found == calls_.end()) continue;
     Outstanding& call = found->second;
     call.sent = true;
-    route.batch().Add(call.function, call.call, call.id, MicrosecondsUntil(call.call.deadline), {});
+    route.batch().Add(call.function, call.call, call.id, MicrosecondsUntil(call.call.deadline), TermsOf(call));
   }
   if (route.batch().size() > 0) route.SendBatch();
 }
 
-template <typename Predicate>
-std::vector<uint64_t> Router::IdsWhere(Predicate predicate) const {
+std::vector<uint64_t> Router::IdsWhere(absl::FunctionRef<bool(const Outstanding&)> predicate) const {
   std::vector<uint64_t> ids;
   for (const auto& [id, call] : calls_) {
     if (predicate(call)) ids.push_back(id);
@@ -121,7 +130,7 @@ std::vector<uint64_t> Router::IdsWhere(Predicate predicate) const {
 void Router::Expire() {
   const trident::Deadline now = trident::Clock::now();
   for (const uint64_t id : IdsWhere([&](const Outstanding& call) { return call.call.deadline <= now; })) {
-    const bool connected = calls_.at(id).route != nullptr;
+    const bool connected = calls_.at(id).route != nullptr || calls_.at(id).detour != nullptr;
     Cancel(id, absl::DeadlineExceededError(connected ? "the deadline passed"
                                                      : "the deadline passed before a server was reached"));
   }
@@ -134,31 +143,15 @@ void Router::Expire() {
 
 void Router::OnResponse(Link& link, wire::Response&& response) {
   const auto found = calls_.find(response.id);
-  if (found == calls_.end() || found->second.route != &link) return;
-  if (!response.send_elsewhere) return Finish(found, wire::ToResult(std::move(response)));
-  servers_.Retire(link, absl::OkStatus());
-  Unassign(found->second);
-}
-
-void Router::OnEnded(Link& link, const absl::Status& status) {
-  servers_.Retire(link, status);
-  const absl::Status lost = absl::UnavailableError("the connection to " + link.address() + " was lost (" +
-                                                   std::string(status.message()) + "); the call may have run");
-  for (const uint64_t id : IdsWhere([&](const Outstanding& call) { return call.route == &link; })) {
-    const auto found = calls_.find(id);
-    if (found->second.alone.Valid()) continue;
-    if (found->second.sent && !status.ok()) {
-      Finish(found, lost);
-    } else {
-      Unassign(found->second);
-    }
+  if (found == calls_.end()) return;
+  Outstanding& call = found->second;
+  if (call.route != &link && call.origin() != &link) return;
+  if (response.send_elsewhere || response.not_begun) return OnSetback(link, found, std::move(response));
+  if (call.route != &link) {
+    if (call.sent) Withdraw(call, *call.route);
+    --std::exchange(call.detour->origin, nullptr)->outstanding;
   }
-}
-
-void Router::Unassign(Outstanding& call) {
-  --std::exchange(call.route, nullptr)->outstanding;
-  call.sent = false;
-  AwaitRoute(call.id);
+  Finish(found, wire::ToResult(std::move(response)));
 }
 
 void Router::AwaitRoute(uint64_t id) {
@@ -169,6 +162,10 @@ void Router::AwaitRoute(uint64_t id) {
 
 void Router::Finish(Calls::iterator call, absl::StatusOr<trident::Reply>&& result) {
   if (call->second.route != nullptr) --call->second.route->outstanding;
+  if (Route* origin = call->second.origin()) {
+    --origin->outstanding;
+    Withdraw(call->second, *origin);
+  }
   call->second.Finish(std::move(result));
   calls_.erase(call);
 }
@@ -182,6 +179,8 @@ bool Router::idle() {
 void Router::Close(const absl::Status& why) {
   for (const uint64_t id : IdsWhere([](const Outstanding&) { return true; })) Finish(calls_.find(id), why);
   unassigned_.clear();
+  diverted_.clear();
+  next_tick_ = trident::kNoDeadline;
   for (Route& route : servers_.routes()) route.Abort();
 }
 

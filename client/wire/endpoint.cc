@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "client/wire/pem.h"
 #include "client/wire/transport.h"
@@ -17,6 +18,10 @@
 
 namespace drpc::wire {
 namespace {
+
+constexpr int kHastyAnswerMs = 3000;
+// Servers refuse pings that come much more often.
+constexpr int kHastyKeepaliveMs = kKeepaliveMs / 5;
 
 std::vector<std::string> SplitServers(std::string_view list) {
   std::vector<std::string> servers = absl::StrSplit(absl::string_view(list.data(), list.size()), ',');
@@ -44,9 +49,14 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentialsOf(c
 
 }  // namespace
 
-std::shared_ptr<grpc::Channel> Endpoint::Connect() const {
+std::shared_ptr<grpc::Channel> Endpoint::Connect(Haste haste) const {
   grpc::ChannelArguments arguments;
-  Tune([&](const char* name, int value) { arguments.SetInt(name, value); });
+  Tune([&](const char* name, int value) { arguments.SetInt(name, value); },
+       haste == Haste::kAlways ? kHastyKeepaliveMs : kKeepaliveMs);
+  if (haste == Haste::kAlways) arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kHastyAnswerMs);
+  // Despite its name, this is how long an attempt to connect may take.
+  if (haste != Haste::kNone) arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kHastyAnswerMs);
+  if (!authority.empty()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, authority);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   // gRPC would send even a call to this machine through $http_proxy.
@@ -73,9 +83,15 @@ absl::StatusOr<std::vector<Endpoint>> ParseEndpoints(std::string_view servers, c
       return absl::InvalidArgumentError("the token would go to " + trident::Quote(server) +
                                         " in the clear; use TLS, or allow a plaintext token");
     }
-    endpoints.push_back({server, *channel_credentials, credentials.token});
+    AddDistinct({{server, *channel_credentials, credentials.token}}, endpoints);
   }
   return endpoints;
+}
+
+void AddDistinct(const std::vector<Endpoint>& more, std::vector<Endpoint>& all) {
+  for (const Endpoint& endpoint : more) {
+    if (std::ranges::count(all, endpoint.address, &Endpoint::address) == 0) all.push_back(endpoint);
+  }
 }
 
 bool IsLoopback(std::string_view servers) {
@@ -91,6 +107,10 @@ std::string CauseOfFailure(const absl::Status& status) {
   const std::string text(status.message());
   const size_t cause = text.rfind(": ");
   return text.empty() ? "it is not a DRPC server" : text.substr(cause == std::string::npos ? 0 : cause + 2);
+}
+
+absl::Status CannotReach(const std::vector<std::string>& failures) {
+  return absl::UnavailableError("cannot reach " + absl::StrJoin(failures, "; nor "));
 }
 
 }  // namespace drpc::wire

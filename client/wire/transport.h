@@ -38,7 +38,7 @@ inline constexpr int kKeepaliveMs = 30'000;
 
 // Calls set(name, value) with the channel arguments of both ends.
 template <typename Set>
-void Tune(Set set) {
+void Tune(Set set, int keepalive_ms = kKeepaliveMs) {
   // Debian's Abseil looks for deadlocks even in a release build, which triples the cost of each of gRPC's locks.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // Sizes and deadlines are checked by the gateway, whose errors name them.
@@ -46,7 +46,7 @@ void Tune(Set set) {
   set(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1);
   set(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // A peer that vanished without closing its connection would otherwise hold its calls for good.
-  set(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+  set(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms);
   set(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
 }
 

@@ -48,10 +48,10 @@ class ServerProcess {
   std::string address_;
 };
 
-TEST(KilledServerTest, SentCallsFailAndLaterOnesReachItsSuccessor) {
+TEST(KilledServerTest, CallsReachItsSuccessor) {
   std::optional<ServerProcess> server(std::in_place, "0");
   const std::string port = server->port();
-  Client client(server->address());
+  Client client(server->address(), {.wait_for_server = true});
   EXPECT_EQ(Describe(client.Execute("exclamation", "a")), "a!");
 
   server.emplace(port);
@@ -59,9 +59,11 @@ TEST(KilledServerTest, SentCallsFailAndLaterOnesReachItsSuccessor) {
 
   server->Freeze();
   auto sent = client.ExecuteAsync("exclamation", "c");
+  auto unknown = client.ExecuteAsync("not-known-to-be-safe", "");
   EXPECT_TRUE(absl::IsDeadlineExceeded(client.Execute("exclamation", "d", std::chrono::milliseconds(20)).status()));
   server.emplace(port);
-  EXPECT_THAT(Describe(sent.get()), testing::EndsWith("the call may have run"));
+  EXPECT_EQ(Describe(sent.get()), "c!");
+  EXPECT_THAT(Describe(unknown.get()), testing::EndsWith("the call may have run"));
   EXPECT_EQ(Describe(client.Execute("exclamation", "e")), "e!");
 }
 

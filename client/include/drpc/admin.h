@@ -1,4 +1,4 @@
-// Deploys to one server, and looks after its deployments. Link drpc::admin.
+// Deploys to a server, and looks after its deployments. Link drpc::admin.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -23,8 +24,14 @@ class Admin {
  public:
   using Progress = std::function<void(size_t sent_bytes, size_t total_bytes)>;
 
-  // `server` is HOST:PORT, and the credentials hold the admin token.
-  Admin(std::string_view server, const Credentials& credentials);
+  // `servers` is as for Client, and the credentials hold the admin token. If it stands for several servers, every
+  // method but Each and Push is refused.
+  Admin(std::string_view servers, const Credentials& credentials);
+
+  // One for each of the servers. A name that cannot be looked up has one too, whose methods say so.
+  std::vector<Admin> Each() const;
+  // HOST:PORT[,HOST:PORT...].
+  std::string address() const;
 
   absl::StatusOr<v1::DeployResponse> Deploy(const Bundle& bundle, const Progress& progress = nullptr) const;
 
@@ -38,6 +45,7 @@ class Admin {
   absl::StatusOr<v1::Deployment> Rollback(const std::string& name, uint64_t version = 0) const;
   absl::Status Undeploy(const std::string& name) const;
 
+  // With several servers it goes, once, to any that can take it, and the stream's store must be shared.
   absl::StatusOr<v1::PushResponse> Push(const v1::PushRequest& request) const;
 
   // An empty name lists those of all deployments.
@@ -53,6 +61,8 @@ class Admin {
   friend class JobsAdmin;
   class Rpc;
   struct Target;
+
+  explicit Admin(std::shared_ptr<const Target> target) : target_(std::move(target)) {}
 
   std::shared_ptr<const Target> target_;
 };

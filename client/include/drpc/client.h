@@ -26,7 +26,7 @@ struct ClientOptions {
 };
 
 // Safe to share between threads, and fastest when shared: calls that are waiting travel in one message. It connects on
-// first use, and again whenever it has to. A call that may have begun is never sent twice.
+// first use, and again whenever it has to. A call that may have begun is run again only if its function is safe to repeat.
 //
 // Callbacks run one at a time on the client's own thread. They may start calls, but must not block, throw, or destroy
 // the client. Only a call on a client whose servers or credentials are invalid is refused on the caller's thread.
@@ -34,7 +34,8 @@ class Client : public trident::Dispatcher {
  public:
   using Callback = absl::AnyInvocable<void(absl::StatusOr<std::string>)>;
 
-  // `servers` is HOST:PORT[,HOST:PORT...]. Each call goes to the reachable one with the fewest outstanding.
+  // `servers` is HOST:PORT[,HOST:PORT...], where a DNS name stands for all its addresses. Each call goes to the
+  // responsive one with the fewest outstanding. With several, a call may write only states in a shared store.
   explicit Client(std::string_view servers, const ClientOptions& options = {});
   // Calls that are outstanding end with CANCELLED.
   ~Client() override;
