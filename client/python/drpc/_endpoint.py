@@ -2,11 +2,12 @@
 
 import os
 import re
+import socket
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from ipaddress import IPv4Address
+from dataclasses import dataclass, field, replace
+from ipaddress import IPv4Address, ip_address
 from pathlib import Path
 
 import grpc
@@ -28,6 +29,15 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+# For a server that is one of several. Despite its name, this is how long an attempt to connect may take.
+HASTY_CONNECTING = {"grpc.min_reconnect_backoff_ms": 3000}
+# Servers refuse pings that come much more often.
+HASTY_ALWAYS = {
+    **HASTY_CONNECTING,
+    "grpc.keepalive_time_ms": 6000,
+    "grpc.keepalive_timeout_ms": 3000,
+    "grpc.http2.ping_timeout_ms": 3000,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +62,35 @@ class Endpoint:
     token: str = field(repr=False)
     tls: grpc.ChannelCredentials | None = None
     scheme: str = "dns:///"
+    authority: str = ""
+    """The NAME:PORT that the address was found under, if any, which the server's certificate must have."""
 
-    def connect(self) -> grpc.Channel:
-        target = self.scheme + self.address
-        return grpc.secure_channel(target, self.tls, _OPTIONS) if self.tls else grpc.insecure_channel(target, _OPTIONS)
+    def connect(self, haste: Mapping[str, int] | None = None) -> grpc.Channel:
+        named = {"grpc.default_authority": self.authority} if self.authority else {}
+        target, options = self.scheme + self.address, list({**dict(_OPTIONS), **(haste or {}), **named}.items())
+        return grpc.secure_channel(target, self.tls, options) if self.tls else grpc.insecure_channel(target, options)
+
+    @property
+    def is_name(self) -> bool:
+        with suppress(ValueError):
+            ip_address(self.address.rpartition(":")[0].strip("[]"))
+            return False
+        return not _is_loopback(self.address)
+
+    def resolve(self) -> list["Endpoint"]:
+        """The servers that it stands for. A machine has an address in each family, so only one family counts.
+
+        Raises OSError if it is a name that cannot be looked up.
+        """
+        if not self.is_name:
+            return [self]
+        host, _, port = self.address.rpartition(":")
+        found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+        v4 = {f"{address[0]}:{port}" for family, *_, address in found if family == socket.AF_INET}
+        v6 = {f"[{address[0]}]:{port}" for family, *_, address in found if family == socket.AF_INET6}
+        if len(v4) == len(v6) == 1:  # For one machine, gRPC tries each of its addresses.
+            return [self]
+        return [replace(self, address=address, authority=self.address) for address in sorted(max(v4, v6, key=len))]
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
@@ -78,7 +113,7 @@ def endpoints_of(servers: Servers, credentials: Credentials | None) -> list[Endp
         raise InvalidArgumentError("the token must be printable ASCII characters, with no space")
     if token and remote and not tls and not given.plaintext_token:
         raise InvalidArgumentError(f"the token would go to {remote[0]!r} in the clear; use TLS, or set plaintext_token")
-    return [Endpoint(address, token, tls) for address in addresses]
+    return [Endpoint(address, token, tls) for address in dict.fromkeys(addresses)]
 
 
 def never_connected(error: grpc.RpcError) -> bool:

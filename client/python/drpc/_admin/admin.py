@@ -1,11 +1,14 @@
 """The admin calls, each written once. They return the messages of admin.proto."""
 
 import json
+import random
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from drpc._admin.bundle import send_program, send_topology
 from drpc._admin.rpc import Awaiting, Blocking, Line, Rpc, StreamingRpc
 from drpc._endpoint import FilePath
+from drpc._errors import UnavailableError
 from drpc.v1 import admin_pb2 as pb
 
 Arguments = Mapping[str, str | int | float | bool] | None
@@ -90,13 +93,23 @@ class _Calls:
         """Sends rows to DEPLOYMENT.STREAM, all or none, and returns their number once they are on disk and visible.
 
         A row is a dict or a list of its fields, or the value of a stream's only field. Another push with the same
-        `push_id` within a day is passed over.
+        `push_id` within a day is passed over. Of several servers any one takes it, and the store must be shared.
         """
         deployment, _, name = stream.partition(".")
         lines = (json.dumps(row if isinstance(row, dict | list | tuple) else [row], allow_nan=False) for row in rows)
         text = "\n".join(lines).encode()
         request = pb.PushRequest(deployment=deployment, stream=name, text=text, format="jsonl", id=push_id)
-        return line.unary("Push", request, pb.PushResponse).rows
+        if not (members := line.members()):
+            return line.unary("Push", request, pb.PushResponse).rows
+        # With an id it is harmless to send again what a server that was lost may have committed.
+        request.one_of_several, request.id = True, push_id or uuid.uuid4().hex
+        failures = []
+        for member in random.sample(members, len(members)):
+            try:
+                return line.unary("Push", request, pb.PushResponse, member).rows
+            except UnavailableError as error:
+                failures.append(str(error))
+        raise UnavailableError("no server took the push: " + "; ".join(failures))
 
 
 class Admin(_Calls, Blocking):

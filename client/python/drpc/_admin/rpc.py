@@ -1,16 +1,18 @@
 """Makes a blocking and an asyncio method from one blocking definition."""
 
 import asyncio
+import copy
 import inspect
+import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import grpc
 from google.protobuf.message import Message
 
-from drpc._endpoint import Credentials, Endpoint, cause_of_failure, endpoints_of, never_connected
+from drpc._endpoint import HASTY_ALWAYS, Credentials, Endpoint, Servers, cause_of_failure, endpoints_of, never_connected
 from drpc._errors import InvalidArgumentError, UnavailableError, error_of
 
 P = ParamSpec("P")
@@ -21,32 +23,64 @@ Response = TypeVar("Response", bound=Message)
 class Line:
     """A connection for one admin call. Closing it, from any thread, cancels the call."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float | None) -> None:
-        self._address = endpoint.address
-        self._channel = endpoint.connect()
-        self._options: dict[str, Any] = {"metadata": endpoint.metadata, "timeout": timeout}
-        self.close = self._channel.close
+    def __init__(self, endpoints: list[Endpoint], timeout: float | None, *, several: bool) -> None:
+        self._endpoints = endpoints
+        self._several = several
+        self._options: dict[str, Any] = {"metadata": endpoints[0].metadata, "timeout": timeout}
+        self._lock = threading.Lock()
+        self._channels: list[grpc.Channel] = []
+        self._closed = False
 
-    def unary(self, name: str, request: Message, response: type[Response]) -> Response:
-        with self._errors():
-            return self._channel.unary_unary(*_method(name, response))(request, **self._options)
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for channel in self._channels:
+            channel.close()
+
+    def members(self) -> list[Endpoint]:
+        """The servers, if there are several; else none."""
+        servers = servers_of(self._endpoints)
+        return servers if len(servers) > 1 or len(self._endpoints) > 1 else []
+
+    def unary(self, name: str, request: Message, response: type[Response], member: Endpoint | None = None) -> Response:
+        with self._connected(member) as channel:
+            return channel.unary_unary(*_method(name, response))(request, **self._options)
 
     def upload(self, name: str, requests: Iterator[Message], response: type[Response]) -> Response:
-        with self._errors():
-            return self._channel.stream_unary(*_method(name, response))(requests, **self._options)
+        with self._connected() as channel:
+            return channel.stream_unary(*_method(name, response))(requests, **self._options)
 
     def download(self, name: str, request: Message, response: type[Response]) -> Iterator[Response]:
-        with self._errors():
-            yield from self._channel.unary_stream(*_method(name, response))(request, **self._options)
+        with self._connected() as channel:
+            yield from channel.unary_stream(*_method(name, response))(request, **self._options)
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _connected(self, member: Endpoint | None = None) -> Iterator[grpc.Channel]:
+        servers = [member] if member else servers_of(self._endpoints)
+        if len(servers) != 1:
+            raise InvalidArgumentError(f"this is for one server, not {len(servers)}; use each()")
+        with self._lock:
+            if self._closed:
+                raise error_of(grpc.StatusCode.CANCELLED, "it was cancelled")
+            self._channels.append(servers[0].connect(HASTY_ALWAYS if member or self._several else None))
         try:
-            yield
+            yield self._channels[-1]
         except grpc.RpcError as error:
             if never_connected(error):
-                raise UnavailableError(f"cannot reach {self._address}: {cause_of_failure(error.details())}") from None
+                cause = cause_of_failure(error.details())
+                raise UnavailableError(f"cannot reach {servers[0].address}: {cause}") from None
             raise error_of(error.code(), error.details()) from None
+
+
+def servers_of(endpoints: list[Endpoint]) -> list[Endpoint]:
+    """Each once. A name that cannot be looked up stands for itself, and fails when it is used."""
+    servers = {}
+    for listed in endpoints:
+        try:
+            servers.update({server.address: server for server in listed.resolve()})
+        except OSError:
+            servers[listed.address] = listed
+    return list(servers.values())
 
 
 def _method(name: str, response: type[Response]) -> tuple[str, Callable[[Message], bytes], Callable[[bytes], Response]]:
@@ -55,13 +89,26 @@ def _method(name: str, response: type[Response]) -> tuple[str, Callable[[Message
 
 class Caller:
     def __init__(
-        self, server: str | None = None, *, credentials: Credentials | None = None, timeout: float | None = None
+        self, servers: Servers = None, *, credentials: Credentials | None = None, timeout: float | None = None
     ) -> None:
-        """`server` and `credentials` are as for Client. `timeout` is in seconds, for each call."""
-        endpoints = endpoints_of(server, credentials)
-        if len(endpoints) != 1:
-            raise InvalidArgumentError("name one server, not a list")
-        self._open = partial(Line, endpoints[0], timeout)
+        """`servers` and `credentials` are as for Client. `timeout` is in seconds, for each call.
+
+        With several servers, only `each` and `push` work.
+        """
+        self._endpoints = endpoints_of(servers, credentials)
+        self._timeout = timeout
+        self._one_of_several = False
+
+    def each(self) -> dict[str, Self]:
+        """One of these for each of the servers, by its address."""
+        servers = servers_of(self._endpoints)
+        each = {server.address: copy.copy(self) for server in servers}
+        for server in servers:
+            each[server.address]._endpoints, each[server.address]._one_of_several = [server], len(servers) > 1
+        return each
+
+    def _open(self) -> Line:
+        return Line(self._endpoints, self._timeout, several=self._one_of_several)
 
 
 class Blocking(Caller):

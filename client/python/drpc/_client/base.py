@@ -21,6 +21,7 @@ class BaseClient:
 
         Args:
             servers: "HOST:PORT[,HOST:PORT...]" or a list of them; by default $DRPC_SERVER, or else 127.0.0.1:3770.
+                A DNS name stands for all its addresses. With several, a call may write only states in a shared store.
             timeout: Seconds, for calls that give none. With neither, the server's default holds.
             wait_for_server: While no server can be reached, calls wait for one instead of failing.
         """

@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import TypeVar
@@ -47,8 +48,20 @@ class Request:
         self.done = done
 
 
+@dataclass
+class Detour:
+    """What is known of a call that its first server did not answer."""
+
+    # A server that has gone silent with it, and whose answer still counts.
+    origin: "Link | None" = None
+    # The servers that would not begin it, and why.
+    declined: dict[str, DrpcError] = field(default_factory=dict)
+    # An error for each server that was lost when the call may have run there.
+    losses: list[DrpcError] = field(default_factory=list)
+
+
 class Call:
-    __slots__ = ("args", "binary", "id", "link", "outcome", "request", "sent")
+    __slots__ = ("args", "binary", "detour", "id", "link", "outcome", "request", "sent")
 
     outcome: Any  # The reply, or a DrpcError.
 
@@ -63,6 +76,14 @@ class Call:
         self.id = next(_ids)
         self.link: Link | None = None
         self.sent = False
+        self.detour: Detour | None = None
+
+    def divert(self) -> Detour:
+        self.detour = self.detour or Detour()
+        return self.detour
+
+    def origin(self) -> "Link | None":
+        return self.detour.origin if self.detour else None
 
     def result(self) -> Any:
         if isinstance(self.outcome, DrpcError):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import grpc
 
 from drpc._client.call import Call
-from drpc._endpoint import Endpoint, never_connected
+from drpc._endpoint import HASTY_CONNECTING, Endpoint, never_connected
 from drpc._rows import Rows
 from drpc.v1.drpc_pb2 import CallBatch, ReplyBatch, StreamCall, StreamReply
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 BATCH_BYTES = 64 << 10
 # Several smaller messages let the server work on one while the next is written.
 _BATCH_CALLS = 512
+# One of several servers that has been quiet for this many ticks is pinged, passed over, and given up.
+TICK_SECONDS = 0.25
+_PING_TICKS, SILENT_TICKS, DEAD_TICKS = 2, 6, 40
 
 
 class Link:
@@ -32,15 +35,30 @@ class Link:
         self.opened = False
         self.max_args_bytes = 0
         self.outstanding = 0
+        self.quiet_ticks = 0
         self._router = router
+        self._ping = False
         self._unsent: deque[Call] = deque()
         self._cancel_ids: list[int] = []
         self._alone: dict[int, grpc.Future[StreamReply]] = {}
         self._has_work = threading.Condition(router.lock)
         self._writer_waits = False
         self._ended = False
-        self._channel = endpoint.connect()
+        self._channel = endpoint.connect(HASTY_CONNECTING if router.several else None)
         threading.Thread(target=self._read, name=f"drpc {endpoint.address}", daemon=True).start()
+
+    @property
+    def silent(self) -> bool:
+        return self.quiet_ticks >= SILENT_TICKS
+
+    def tick(self) -> int:
+        self.quiet_ticks += 1
+        if self.quiet_ticks == _PING_TICKS:
+            self._ping = True
+            self._wake_writer()
+        elif self.quiet_ticks == SILENT_TICKS:
+            self._unsent.clear()
+        return self.quiet_ticks
 
     def send(self, calls: list[Call]) -> None:
         self.outstanding += len(calls)
@@ -59,12 +77,9 @@ class Link:
     def cancel(self, call: Call) -> None:
         if call.id in self._alone:
             self._router.soon(self._alone[call.id].cancel)
-        elif call.sent:
+        elif call.sent or call.link is not self:
             self._cancel_ids.append(call.id)
             self._wake_writer()
-
-    def travels_alone(self, call: Call) -> bool:
-        return call.id in self._alone
 
     def abort(self) -> None:
         """Ends every RPC. Call it without the lock."""
@@ -79,7 +94,7 @@ class Link:
         while True:
             batch = CallBatch()
             with self._has_work:
-                while not (self._unsent or self._cancel_ids or self._ended):
+                while not (self._unsent or self._cancel_ids or self._ping or self._ended):
                     self._writer_waits = True
                     self._has_work.wait()
                 if self._ended:
@@ -90,12 +105,13 @@ class Link:
     def _fill(self, batch: CallBatch) -> None:
         batch.cancel_ids.extend(self._cancel_ids)
         self._cancel_ids.clear()
+        batch.ping, self._ping, several = self._ping, False, self._router.several
         add, take, now, size = batch.calls.add, self._unsent.popleft, time.monotonic(), 0
         for _ in range(min(len(self._unsent), _BATCH_CALLS)):
             call = take()
             if call.link is not self:
                 continue
-            entry = _describe(call, add())
+            entry = _describe(call, add(), several)
             entry.id = call.id
             if (deadline := call.request.deadline) != math.inf:
                 entry.timeout_us = max(1, math.ceil((deadline - now) * 1e6))
@@ -127,31 +143,37 @@ class Link:
 
     # On the wire, a StreamCall with no id is an ExecuteRequest, and an ExecuteResponse is a StreamReply.
     def _send_alone(self, call: Call) -> None:
+        if call.id in self._alone:
+            call.sent = True
+            return
+        request = _describe(call, StreamCall(), self._router.several)
         rpc = self._channel.unary_unary("/drpc.v1.Drpc/Execute", StreamCall.SerializeToString, StreamReply.FromString)
         left = call.request.deadline - time.monotonic()
-        future = rpc.future(_describe(call, StreamCall()), None if left == math.inf else left, self.endpoint.metadata)
+        future = rpc.future(request, None if left == math.inf else left, self.endpoint.metadata)
         self._alone[call.id] = future
         # The callback needs the lock, and would run on this thread if the RPC had already ended.
         self._router.soon(partial(future.add_done_callback, partial(self._on_lone_reply, call.id)))
 
     def _on_lone_reply(self, call_id: int, future: Any) -> None:
-        if future.code() == grpc.StatusCode.OK:
-            reply = future.result()
-        elif future.code() == grpc.StatusCode.CANCELLED and future.details() in ("", "CANCELLED"):
-            # gRPC's own way to drop an RPC that reaches a server as it stops. One that we cancelled has already ended.
-            message = f"{self.endpoint.address} dropped the call, as a server that is stopping does; it may have run"
-            reply = StreamReply(code=grpc.StatusCode.UNAVAILABLE.value[0], message=message)
-        else:
-            elsewhere = "drpc-send-elsewhere" in dict(future.trailing_metadata() or ()) or never_connected(future)
-            reply = StreamReply(code=future.code().value[0], message=future.details(), send_elsewhere=elsewhere)
-        reply.id = call_id
-        self._router.on_replies(self, [reply])
         with self._has_work:
             del self._alone[call_id]
             self._has_work.notify_all()
+        code, trailers = future.code(), dict(future.trailing_metadata() or ())
+        unsent = "drpc-begun" not in trailers and never_connected(future)
+        if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not (unsent or "drpc-begun" in trailers):
+            self._router.on_lost(self, call_id, future.details())
+            return
+        if code == grpc.StatusCode.OK:
+            reply = future.result()
+        else:
+            reply = StreamReply(code=code.value[0], message=future.details())
+            reply.send_elsewhere = unsent or "drpc-send-elsewhere" in trailers
+            reply.not_begun = trailers.get("drpc-begun") == "no"
+        reply.id = call_id
+        self._router.on_replies(self, [reply])
 
 
-def _describe(call: Call, entry: StreamCall) -> StreamCall:
+def _describe(call: Call, entry: StreamCall, several: bool) -> StreamCall:
     call.sent = True
     request = call.request
     entry.function = request.function
@@ -161,4 +183,8 @@ def _describe(call: Call, entry: StreamCall) -> StreamCall:
         entry.args = call.args
     if request.returns is Rows:
         entry.typed_rows = True
+    if several:
+        entry.one_of_several = True
+    if (detour := call.detour) and (detour.origin or detour.losses):
+        entry.repeat = True
     return entry

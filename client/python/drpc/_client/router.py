@@ -1,4 +1,8 @@
-"""Takes each call to a server, and its outcome back."""
+"""Takes each call to a server, and its outcome back.
+
+A call that may have begun is sent on as a repeat, and the next server, which knows the function, decides whether it
+may run.
+"""
 
 import logging
 import math
@@ -17,13 +21,15 @@ from grpc import StatusCode
 
 from drpc._client.call import Call, outcome_of
 from drpc._client.fleet import Fleet
-from drpc._client.link import Link
+from drpc._client.link import BATCH_BYTES, DEAD_TICKS, SILENT_TICKS, TICK_SECONDS, Link
 from drpc._endpoint import Endpoint, cause_of_failure
-from drpc._errors import error_of
+from drpc._errors import DrpcError, error_of
 from drpc.v1.drpc_pb2 import StreamReply
 
 # How many of the calls that arrive together go to one server before the next is picked.
 _SHARE = 64
+# It may be the call that kills them.
+_MOST_LOSSES = 3
 
 
 class Router:
@@ -32,14 +38,20 @@ class Router:
     def __init__(self, endpoints: list[Endpoint], *, wait_for_server: bool) -> None:
         self.lock = threading.Lock()
         self._wait_for_server = wait_for_server
-        self._fleet = Fleet(endpoints, self._connect)
+        self._fleet = Fleet(endpoints, self._connect, self._wake)
         self._links: set[Link] = set()
         self._calls: dict[int, Call] = {}
         self._unassigned: dict[int, Call] = {}
-        self._next_expiry = math.inf
+        # Calls that not every server will do for, and that wait for none that is down.
+        self._diverted: dict[int, Call] = {}
+        self._next_expiry = self._next_tick = math.inf
         self._chores: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._pid = 0
         self._closed = self._running = False
+
+    @property
+    def several(self) -> bool:
+        return self._fleet.several
 
     def add(self, calls: list[Call]) -> None:
         """Takes calls of one request. Their `done` never runs on this thread."""
@@ -84,41 +96,50 @@ class Router:
     def on_opened(self, link: Link) -> None:
         with self.lock:
             link.opened = True
-            self._fleet.open.append(link)
-            waiting, self._unassigned = self._unassigned, {}
-            self._place(list(waiting.values()))
+            self._welcome(link)
 
     def on_replies(self, link: Link, replies: Iterable[StreamReply]) -> None:
         ended, refused = [], []
         with self.lock:
+            if link.quiet_ticks >= SILENT_TICKS:
+                self._welcome(link)
+            link.quiet_ticks = 0
             calls = self._calls
             for reply in replies:
                 call = calls.get(reply.id)
-                if call is None or call.link is not link:
+                if call is None or (call.link is not link and call.origin() is not link):
                     continue
                 if (text := reply.result) and call.request.returns is str:
                     call.outcome = text
-                elif reply.send_elsewhere:
+                elif reply.send_elsewhere or reply.not_begun:
+                    if reply.send_elsewhere:
+                        self._fleet.retire(link, "")
+                    else:
+                        call.divert().declined[link.endpoint.address] = error_of(reply.code, reply.message)
                     refused.append(call)
                     continue
                 else:
                     call.outcome = outcome_of(reply, call.request.returns)
                 del calls[call.id]
+                if call.detour:
+                    self._withdraw(call, but=link)
                 ended.append(call)
             link.outstanding -= len(ended)
             if refused:
-                self._fleet.retire(link, "")
-                self._place_again(refused)
+                self._lose(link, refused, None)
         _report(ended)
+
+    def on_lost(self, link: Link, call_id: int, details: str) -> None:
+        """A call that travels alone was cut off."""
+        with self.lock:
+            if (call := self._calls.get(call_id)) and link in (call.link, call.origin()):
+                self._lose(link, [call], details)
 
     def on_ended(self, link: Link, code: grpc.StatusCode, details: str | None) -> None:
         with self.lock:
             self._fleet.retire(link, cause_of_failure(details))
-            calls = [call for call in self._calls.values() if call.link is link and not link.travels_alone(call)]
-            if code != StatusCode.OK:
-                message = f"the connection to {link.endpoint.address} was lost ({details}); the call may have run"
-                self.fail([call for call in calls if call.sent], StatusCode.UNAVAILABLE, message)
-            self._place_again([call for call in calls if call.link])
+            calls = [call for call in self._calls_at(link) if len(call.args) < BATCH_BYTES]
+            self._lose(link, calls, None if code == StatusCode.OK else str(details))
         self._wake()
 
     def on_spent(self, link: Link) -> None:
@@ -132,44 +153,101 @@ class Router:
     def _wake(self) -> None:
         self.soon(lambda: None)
 
+    def _welcome(self, link: Link) -> None:
+        link.quiet_ticks = 0
+        self._fleet.admit(link)
+        if self._fleet.usable:
+            waiting, self._unassigned = self._unassigned, {}
+            self._place(list(waiting.values()))
+        self._place_diverted()
+
     def _place(self, calls: list[Call]) -> None:
         if not calls:
             return
         fleet = self._fleet
-        if not fleet.open:
+        if fleet.usable:
+            fleet.connect()
+        if fleet.several and self._next_tick == math.inf:
+            self._next_tick = time.monotonic() + TICK_SECONDS
+            self._wake()
+        if not fleet.usable:
             if not self._unassigned:
                 fleet.new_round()
                 self._wake()
             self._unassigned.update((call.id, call) for call in calls)
-            return
-        fleet.connect()
-        if len(fleet.open) == 1:
-            fleet.open[0].send(calls)
-            return
-        share = min(_SHARE, math.ceil(len(calls) / len(fleet.open)))
-        for start in range(0, len(calls), share):
-            fleet.pick().send(calls[start : start + share])
+        elif len(fleet.usable) == 1:
+            fleet.usable[0].send(calls)
+        else:
+            share = min(_SHARE, math.ceil(len(calls) / len(fleet.usable)))
+            for start in range(0, len(calls), share):
+                (fleet.pick() or fleet.usable[0]).send(calls[start : start + share])
 
-    def _place_again(self, calls: list[Call]) -> None:
+    def _calls_at(self, link: Link) -> list[Call]:
+        return [call for call in self._calls.values() if link in (call.link, call.origin())]
+
+    def _lose(self, link: Link, calls: list[Call], cause: str | None) -> None:
+        """The calls will get no answer on that link. Without a cause, they were not begun there."""
+        unplaced = []
         for call in calls:
-            call.sent = False
-            self._take_back(call)
-        self._place(calls)
+            if cause is not None and (call.sent or call.link is not link):
+                message = f"the connection to {link.endpoint.address} was lost ({cause}); the call may have run"
+                call.divert().losses.append(error_of(StatusCode.UNAVAILABLE, message))
+            if call.link is not link:
+                call.divert().origin = None
+                link.outstanding -= 1
+            elif call.detour and len(call.detour.losses) >= _MOST_LOSSES:
+                self._end([call], lambda call: call.divert().losses[0])
+            else:
+                unplaced.append(call)
+        self._place_again(link, unplaced)
 
-    def _take_back(self, call: Call) -> None:
-        if call.link:
-            call.link.outstanding -= 1
-            call.link = None
+    def _place_again(self, link: Link, calls: list[Call]) -> None:
+        link.outstanding -= len(calls)
+        for call in calls:
+            call.link, call.sent = None, False
+            if call.detour and (call.detour.origin or call.detour.declined):
+                self._diverted[call.id] = call
+        self._place([call for call in calls if call.id not in self._diverted])
+        self._place_diverted()
+
+    def _place_diverted(self) -> None:
+        if not self._diverted:
+            return
+        self._fleet.connect()
+        diverted, self._diverted = self._diverted, {}
+        for call in diverted.values():
+            detour = call.divert()
+            link = self._fleet.pick(detour.declined)
+            if not link and self._fleet.expects(detour.declined):
+                self._diverted[call.id] = call
+            elif link and link is not detour.origin:
+                link.send([call])
+            elif detour.origin:
+                call.link, call.sent, detour.origin, detour.declined = detour.origin, True, None, {}
+            elif detour.declined:
+                self._end([call], lambda call: [*call.divert().losses, *call.divert().declined.values()][0])
+            else:
+                self._place([call])
+
+    def _withdraw(self, call: Call, but: Link | None = None) -> None:
+        """Takes it back from wherever it is or waits, except from the link that has answered it."""
+        for link in (call.link, call.origin()):
+            if link and link is not but:
+                link.cancel(call)
+                link.outstanding -= 1
+        call.link = call.detour = None
+        self._unassigned.pop(call.id, None)
+        self._diverted.pop(call.id, None)
 
     def fail(self, calls: list[Call], code: grpc.StatusCode, message: str) -> None:
         """Ends outstanding calls. Call it with the lock."""
+        self._end(calls, lambda _: error_of(code, message))
+
+    def _end(self, calls: list[Call], error: Callable[[Call], DrpcError]) -> None:
         for call in calls:
-            if call.link:
-                call.link.cancel(call)
-            self._take_back(call)
+            call.outcome = error(call)
+            self._withdraw(call)
             del self._calls[call.id]
-            self._unassigned.pop(call.id, None)
-            call.outcome = error_of(code, message)
         if calls:
             self.soon(partial(_report, calls))
 
@@ -179,23 +257,50 @@ class Router:
                 if self._closed and self._chores.empty():
                     self._running = False
                     return
-                due = min(self._expire(), self._seek_server())
+                self._watch()
+                self._place_diverted()
+                due = min(self._expire(), self._seek_server(), self._next_tick)
             with suppress(Empty):
                 self._chores.get(timeout=min(max(due - time.monotonic(), 0), 3600))()
+
+    def _watch(self) -> None:
+        """Counts ticks, so that time in which this process stood still is not held against a server."""
+        if time.monotonic() < self._next_tick:
+            return
+        self._next_tick = time.monotonic() + TICK_SECONDS if self._calls else math.inf
+        if self._calls:
+            self._fleet.connect()
+        for link in list(self._links):
+            ticks = link.tick()
+            if ticks == DEAD_TICKS or not (link.outstanding or self._fleet.lists(link)):
+                self._fleet.retire(link, "it does not answer")
+                self._lose(link, self._calls_at(link), "it has stopped answering")
+                self.soon(link.abort)
+            elif ticks == SILENT_TICKS:
+                self._fleet.shun(link)
+                calls = [call for call in self._calls.values() if call.link is link]
+                for call in calls:
+                    if call.sent and not call.origin():
+                        call.divert().origin = link
+                        link.outstanding += 1
+                self._place_again(link, calls)
 
     def _seek_server(self) -> float:
         if not self._unassigned:
             return math.inf
-        if not self._wait_for_server and (failure := self._fleet.failure()):
-            self.fail(list(self._unassigned.values()), StatusCode.UNAVAILABLE, failure)
-            return math.inf
-        return self._fleet.connect()
+        due = self._fleet.connect()
+        if self._wait_for_server or not (failure := self._fleet.failure()):
+            return due
+        unreached = partial(error_of, StatusCode.UNAVAILABLE, failure)
+        self._end(list(self._unassigned.values()), lambda call: next(iter(call.divert().losses), None) or unreached())
+        return math.inf
 
     def _expire(self) -> float:
         now = time.monotonic()
         if self._next_expiry <= now:
             late = [call for call in self._calls.values() if call.request.deadline <= now]
-            unplaced, placed = [call for call in late if not call.link], [call for call in late if call.link]
+            unplaced = [call for call in late if not (call.link or call.detour)]
+            placed = [call for call in late if call.link or call.detour]
             self.fail(unplaced, StatusCode.DEADLINE_EXCEEDED, "the deadline passed before a server was reached")
             self.fail(placed, StatusCode.DEADLINE_EXCEEDED, "the deadline passed")
             soonest = min((call.request.deadline for call in self._calls.values()), default=math.inf)

@@ -43,16 +43,18 @@ class Worker:
         max_calls: int | None = None,
         repeatable: bool = False,
         writes_state: bool = False,
+        shared_state: bool = False,
     ) -> Callable[[Code], Code]:
         """Serves a function, or an `async def`, that takes one call's argument and returns its reply.
 
         Args:
             concurrency: How many calls run at once; by default 1, or 128 for an `async def`.
             max_calls: How many a server sends ahead, running ones included. The rest wait for any worker.
-            repeatable: A call may go to another worker if this one dies during it.
-            writes_state: HTTP's GET may not call it.
+            repeatable: A call may go to another worker, or another server, if this one dies during it.
+            writes_state: HTTP's GET may not call it, and neither may a client of several servers.
+            shared_state: Such a client may, as all workers see what it writes.
         """
-        offer = _offer(name, repeatable, writes_state)
+        offer = _offer(name, repeatable, writes_state, shared_state)
         return lambda code: self._add(code, offer, concurrency, max_calls, None)
 
     def batch(
@@ -64,13 +66,14 @@ class Worker:
         max_calls: int | None = None,
         repeatable: bool = False,
         writes_state: bool = False,
+        shared_state: bool = False,
     ) -> Callable[[Code], Code]:
         """Serves a function that takes the arguments of all waiting calls, up to `max_batch`, and returns a reply each.
 
         An exception in a reply's place fails that call. If the function raises, it is run again on each half of the
         list, until only the calls that cause it fail. With `writes_state` it is never run again, and all of them fail.
         """
-        offer = _offer(name, repeatable, writes_state)
+        offer = _offer(name, repeatable, writes_state, shared_state)
         return lambda code: self._add(code, offer, concurrency, max_calls, max_batch)
 
     def run(self, servers: Servers = None, *, credentials: Credentials | None = None) -> None:
@@ -135,7 +138,7 @@ class Worker:
         return Attachment(functions, hello, endpoints, loop, once=bool(address))
 
 
-def _offer(name: object, repeatable: bool, writes_state: bool) -> WorkerFunction:
+def _offer(name: object, repeatable: bool, writes_state: bool, shared_state: bool) -> WorkerFunction:
     if not isinstance(name, str):
         raise TypeError('the decorator needs the name to serve, as in @worker.function("name")')
-    return WorkerFunction(name=name, repeatable=repeatable, writes_state=writes_state)
+    return WorkerFunction(name=name, repeatable=repeatable, writes_state=writes_state, shared_state=shared_state)
