@@ -90,7 +90,8 @@ absl::StatusOr<v1::PushResponse> Admin::Push(const v1::PushRequest& request) con
   std::string failures;
   for (size_t tried = 0, first = target_->pushed_to; tried < members.size(); ++tried) {
     target_->pushed_to = (first + tried) % members.size();
-    absl::StatusOr<v1::PushResponse> pushed = Rpc::Unary(*members[(first + tried) % members.size()], &Stub::Push, to_any);
+    absl::StatusOr<v1::PushResponse> pushed =
+        Rpc::Unary(*members[(first + tried) % members.size()], &Stub::Push, to_any);
     if (!absl::IsUnavailable(pushed.status())) return pushed;
     failures += (failures.empty() ? "" : "; ") + std::string(pushed.status().message());
   }

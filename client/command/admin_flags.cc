@@ -51,7 +51,8 @@ Exit AdminFlags::ForOneServer(const Act& act) const {
   return ForAllServers([&](const Admin& all) {
     const std::vector<Admin> servers = all.Each();
     if (servers.size() == 1) return act(servers.front());
-    return WrongUse(absl::InvalidArgumentError("this command is for one server; name one, such as " + servers.front().address()));
+    return WrongUse(
+        absl::InvalidArgumentError("this command is for one server; name one, such as " + servers.front().address()));
   });
 }
 
@@ -86,7 +87,8 @@ Exit AdminFlags::Show(const google::protobuf::Message& message, const std::strin
   std::string json;
   const auto written = google::protobuf::util::MessageToJsonString(message, &json, options);
   if (!written.ok()) return Failed(absl::InternalError(written.ToString()));
-  if (!server.empty()) json.insert(1, "\"server\":" + trident::ToJson(trident::Value(server)) + (json == "{}" ? "" : ","));
+  if (!server.empty())
+    json.insert(1, "\"server\":" + trident::ToJson(trident::Value(server)) + (json == "{}" ? "" : ","));
   return Print(json + "\n", "");
 }
 

@@ -115,7 +115,8 @@ void AddPush(flags::Command& program) {
                  flags::IntoChoice(given->format, {"lines", "jsonl", "csv", "tsv"}));
   command.Option("--id", "ID", "Makes it harmless to push the same input again, for a day", flags::Into(given->id));
   given->admin.AddTo(command);
-  command.OnRun([given] { return given->admin.ForAllServers([&](const Admin& admin) { return Push(*given, admin); }); });
+  command.OnRun(
+      [given] { return given->admin.ForAllServers([&](const Admin& admin) { return Push(*given, admin); }); });
 }
 
 }  // namespace drpc::command

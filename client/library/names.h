@@ -31,7 +31,7 @@ class Names {
   struct Entry {
     wire::Endpoint listed;
     bool is_name = false;
-    Found found;
+    Found found = absl::UnavailableError("it has not been looked up");
     std::future<Found> lookup;
     trident::Deadline found_at;
   };

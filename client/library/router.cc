@@ -87,7 +87,8 @@ void Router::Place(Calls::iterator found, Route& route) {
   Outstanding& call = found->second;
   // The server could refuse it only after receiving all of it.
   if (call.alone_args_bytes > route.max_args_bytes()) {
-    return Finish(found, call.lost() ? call.detour->lost : ArgumentTooLong(call.alone_args_bytes, route.max_args_bytes()));
+    return Finish(found,
+                  call.lost() ? call.detour->lost : ArgumentTooLong(call.alone_args_bytes, route.max_args_bytes()));
   }
   call.route = &route;
   ++route.outstanding;

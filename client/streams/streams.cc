@@ -77,9 +77,10 @@ class LocalStreams final : public Streams {
     }
     StreamRunner& runner = *runners_[name - names_.begin()];
     if (request.one_of_several()) {
-      return done(absl::FailedPreconditionError(
-          "stream " + trident::Quote(request.stream()) +
-          " feeds only this server, and the client has several servers; name one server, or keep the stream's states in a shared store (redis or postgres)"));
+      return done(
+          absl::FailedPreconditionError("stream " + trident::Quote(request.stream()) +
+                                        " feeds only this server, and the client has several servers; name one server, "
+                                        "or keep the stream's states in a shared store (redis or postgres)"));
     }
     absl::StatusOr<trident::Table> rows =
         runner.source_type() == "push" ? RowsOf(request, runner.schema()) : trident::Table();

@@ -47,7 +47,8 @@ absl::StatusOr<std::vector<Endpoint>> Resolve(const Endpoint& endpoint) {
   }
   const int port = std::stoi(endpoint.address.substr(host.size() + 1));
   std::vector<Endpoint> servers;
-  for (const std::string& address : families[families[AF_INET6].size() > families[AF_INET].size() ? AF_INET6 : AF_INET]) {
+  for (const std::string& address :
+       families[families[AF_INET6].size() > families[AF_INET].size() ? AF_INET6 : AF_INET]) {
     Endpoint& server = servers.emplace_back(endpoint);
     server.address = JoinHostPort(address, port);
     server.authority = endpoint.address;

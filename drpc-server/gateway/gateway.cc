@@ -28,7 +28,8 @@ class Gateway::Scope : public trident::Dispatcher {
 
 class Gateway::Version final : public Routes::Group {
  public:
-  explicit Version(Gateway& gateway) : scopes_{{{gateway, *this, Writes::kAny}, {gateway, *this, Writes::kShared}, {gateway, *this, Writes::kNone}}} {}
+  explicit Version(Gateway& gateway)
+      : scopes_{{{gateway, *this, Writes::kAny}, {gateway, *this, Writes::kShared}, {gateway, *this, Writes::kNone}}} {}
 
   Scope& scope(Writes writes) { return scopes_[static_cast<size_t>(writes)]; }
 
@@ -40,8 +41,10 @@ trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call,
   return Start(nullptr, Writes::kAny, function, std::move(call), std::move(done));
 }
 
-trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done, wire::Terms terms) {
-  return Start(nullptr, terms.one_of_several ? Writes::kShared : Writes::kAny, function, std::move(call), std::move(done), terms.repeat);
+trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done,
+                                  wire::Terms terms) {
+  return Start(nullptr, terms.one_of_several ? Writes::kShared : Writes::kAny, function, std::move(call),
+               std::move(done), terms.repeat);
 }
 
 trident::Cancel Gateway::DispatchReadOnly(std::string_view function, trident::Call call, trident::Done done) {
@@ -59,8 +62,7 @@ trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view na
     if (absl::Status allowed = access_.CheckCall(call.caller, name); !allowed.ok()) return refuse(std::move(allowed));
   }
   Routes::Route route = routes_.Resolve(from, name);
-  if (route.target == nullptr && !nested && draining())
-    return refuse(ShuttingDown());
+  if (route.target == nullptr && !nested && draining()) return refuse(ShuttingDown());
   if (route.target == nullptr) return refuse(NoSuchFunction(name, call.caller, nested));
   Function& function = *route.target->function;
   if (writes != Writes::kAny || repeat) {
@@ -81,10 +83,14 @@ trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view na
 
 absl::Status Gateway::CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat) {
   const auto subject = [&] { return "function " + trident::Quote(name); };
-  if (repeat && !function.repeatable()) return Fail(Failure::kDeclined, subject() + " is not known to be safe to repeat");
-  if (writes == Writes::kNone && function.writes_state()) return Fail(Failure::kWritesState, subject() + " writes state");
+  if (repeat && !function.repeatable())
+    return Fail(Failure::kDeclined, subject() + " is not known to be safe to repeat");
+  if (writes == Writes::kNone && function.writes_state())
+    return Fail(Failure::kWritesState, subject() + " writes state");
   if (writes != Writes::kShared || !function.writes_local_state()) return absl::OkStatus();
-  return absl::FailedPreconditionError(subject() + " writes state that only this server has, and the client has several servers; name one server, or keep the state in a shared store (redis or postgres)");
+  return absl::FailedPreconditionError(subject() +
+                                       " writes state that only this server has, and the client has several servers; "
+                                       "name one server, or keep the state in a shared store (redis or postgres)");
 }
 
 absl::Status Gateway::NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const {

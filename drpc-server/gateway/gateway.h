@@ -71,8 +71,8 @@ class Gateway : public trident::Dispatcher {
 
   std::shared_ptr<Version> MakeVersion(const std::string& deployment, const Functions& functions);
   // `from` is the version whose `call` step this is, if it is one.
-  trident::Cancel Start(Version* from, Writes writes, std::string_view name, trident::Call&& call,
-                        trident::Done&& done, bool repeat = false);
+  trident::Cancel Start(Version* from, Writes writes, std::string_view name, trident::Call&& call, trident::Done&& done,
+                        bool repeat = false);
   static absl::Status CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat);
   absl::Status NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const;
   absl::Status Vet(const trident::Call& call, trident::Deadline now) const;

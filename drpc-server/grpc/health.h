@@ -5,10 +5,10 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "client/wire/transport.h"
+#include "drpc-server/gateway/failure.h"
 #include "drpc/v1/drpc.grpc.pb.h"
 #include "grpc/health/v1/health.grpc.pb.h"
-#include "drpc-server/gateway/failure.h"
-#include "client/wire/transport.h"
 
 namespace drpc {
 

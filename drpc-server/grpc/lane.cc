@@ -77,7 +77,7 @@ wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {
             .payload = std::string(result.status().message()),
             .code = result.status().code(),
             .send_elsewhere = Classify(result.status()) == Failure::kShuttingDown,
- .not_begun = MayPassElsewhere(Classify(result.status()))};
+            .not_begun = MayPassElsewhere(Classify(result.status()))};
   }
   if (!result->rows) return {.kind = result->bytes ? Kind::kBytes : Kind::kText, .payload = std::move(result->text)};
   const size_t limit = gateway_.engine().options().max_reply_bytes;

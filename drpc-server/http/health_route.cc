@@ -1,6 +1,6 @@
+#include "drpc-server/gateway/failure.h"
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/http/route.h"
-#include "drpc-server/gateway/failure.h"
 
 namespace drpc::http {
 

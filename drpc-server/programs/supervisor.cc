@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
+#include "drpc-server/gateway/failure.h"
 #include "drpc-server/gateway/secret.h"
 #include "drpc-server/programs/environment.h"
-#include "drpc-server/gateway/failure.h"
 
 namespace drpc {
 namespace {

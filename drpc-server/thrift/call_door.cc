@@ -14,7 +14,8 @@ constexpr std::string_view kHint = "this port takes calls, and topologies poll t
 
 storm::DRPCExceptionType::type TypeOf(Failure failure) {
   if (failure == Failure::kDeadlinePassed) return storm::DRPCExceptionType::SERVER_TIMEOUT;
-  const bool unavailable = failure == Failure::kShuttingDown || failure == Failure::kDeclined || failure == Failure::kUnavailable;
+  const bool unavailable =
+      failure == Failure::kShuttingDown || failure == Failure::kDeclined || failure == Failure::kUnavailable;
   return unavailable ? storm::DRPCExceptionType::SERVER_SHUTDOWN : storm::DRPCExceptionType::FAILED_REQUEST;
 }
 

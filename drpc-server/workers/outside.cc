@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_replace.h"
 #include "client/wire/transport.h"
+#include "drpc-server/gateway/failure.h"
 #include "drpc-server/grpc/caller.h"
 #include "trident/text.h"
-#include "drpc-server/gateway/failure.h"
 
 namespace drpc {
 namespace {

@@ -5,10 +5,10 @@
 #include <thread>
 #include <utility>
 
+#include "drpc-server/gateway/failure.h"
 #include "drpc-server/programs/private_door.h"
 #include "drpc-server/programs/supervisor.h"
 #include "drpc-server/workers/outside.h"
-#include "drpc-server/gateway/failure.h"
 
 namespace drpc {
 namespace {

@@ -70,7 +70,8 @@ std::optional<grpc::ByteBuffer> Relay(grpc::ByteBuffer message) {
     if (item == Reader::Item::kMalformed) return std::nullopt;
     if (item == Reader::Item::kPing) writer.AddPing();
     if (item == Reader::Item::kCancel) writer.AddCancel(request.id);
-    if (item == Reader::Item::kEntry) writer.Add(request.function, request.call, request.id, request.timeout_us, request.terms);
+    if (item == Reader::Item::kEntry)
+      writer.Add(request.function, request.call, request.id, request.timeout_us, request.terms);
   }
 }
 

@@ -5,8 +5,8 @@
 
 #include "trident/data/codec.h"
 #include "trident/data/content.h"
-#include "trident/text/message.h"
 #include "trident/streams/queue_full.h"
+#include "trident/text/message.h"
 
 namespace trident {
 namespace {

@@ -26,7 +26,8 @@ struct ClientOptions {
 };
 
 // Safe to share between threads, and fastest when shared: calls that are waiting travel in one message. It connects on
-// first use, and again whenever it has to. A call that may have begun is run again only if its function is safe to repeat.
+// first use, and again whenever it has to. A call that may have begun is run again only if its function is safe to
+// repeat.
 //
 // Callbacks run one at a time on the client's own thread. They may start calls, but must not block, throw, or destroy
 // the client. Only a call on a client whose servers or credentials are invalid is refused on the caller's thread.
