@@ -76,7 +76,7 @@ class LocalStreams final : public Streams {
                                       trident::Suggest(request.stream(), names_)));
     }
     StreamRunner& runner = *runners_[name - names_.begin()];
-    if (request.one_of_several()) {
+    if (request.one_of_several() && runner.source_type() == "push" && !runner.shared()) {
       return done(
           absl::FailedPreconditionError("stream " + trident::Quote(request.stream()) +
                                         " feeds only this server, and the client has several servers; name one server, "

@@ -129,6 +129,7 @@ class Worker::Links {
       function.set_name(plan->name());
       function.set_max_calls(options_.max_calls);
       function.set_writes_state(plan->writes_state());
+      function.set_shared_state(!plan->writes_local_state());
       function.set_repeatable(options_.repeatable && !plan->writes_state() && !plan->calls_functions());
     }
     offer->plans = std::move(plans);

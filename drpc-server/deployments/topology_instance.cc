@@ -17,6 +17,7 @@ class PlanFunction final : public Function {
       : folder_(std::move(folder)), plan_(std::move(plan)) {}
 
   bool writes_state() const override { return plan_->writes_state(); }
+  bool writes_local_state() const override { return plan_->writes_local_state(); }
   bool repeatable() const override { return !plan_->writes_state() && !plan_->calls_functions(); }
   trident::Cancel Start(trident::Call call, trident::Done done) override {
     return plan_->Start(std::move(call), std::move(done));
