@@ -9,7 +9,7 @@ target_link_libraries(trident_test_support PUBLIC drpc::lua drpc::topology_file 
 drpc_test(
   trident-test
   SOURCES api_test.cc cases_test.cc conformance_test.cc execution_test.cc pipelines_test.cc properties_test.cc
-          data_test.cc linear_test.cc lua_libraries_test.cc mixed_calls_test.cc topology_file_test.cc
+          data_test.cc key_table_test.cc linear_test.cc lua_libraries_test.cc mixed_calls_test.cc topology_file_test.cc
   LIBRARIES trident_test_support PkgConfig::LUA)
 
 drpc_test(spill-test SOURCES spill_test.cc LIBRARIES drpc::trident)

@@ -1,8 +1,5 @@
 #include "trident/data/hash.h"
 
-#include <array>
-#include <random>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "trident/data/hash.cc"
 #include <hwy/foreach_target.h>
@@ -41,12 +38,7 @@ HWY_AFTER_NAMESPACE();
 namespace trident {
 
 void HashWords(const uint64_t* low, const uint64_t* high, size_t count, uint64_t* hashes) {
-  static const auto seeds = [] {
-    std::random_device entropy;
-    std::array<uint64_t, 3> drawn{};
-    for (uint64_t& seed : drawn) seed = std::uniform_int_distribution<uint64_t>()(entropy);
-    return drawn;
-  }();
+  static const auto seeds = DrawSeeds<3>();
   TRIDENT_DISPATCH(HashWordsWithSeeds)(low, high, count, seeds.data(), hashes);
 }
 

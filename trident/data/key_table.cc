@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "trident/data/long_keys.h"
 #include "trident/data/rows.h"
 
 namespace trident {
@@ -14,9 +15,41 @@ constexpr uint64_t kHashBits = ~uint64_t{0} << 32;
 // A table of up to this many slots is in cache. It is kept sparse, since a mispredicted probe is what costs there.
 constexpr size_t kCachedSlots = size_t{1} << 17;
 
+// How far a guess looks in a larger table, which is fuller, and where a wrong guess costs cache misses.
+constexpr size_t kNearSlots = 4;
+
 // Small calls would spend more on a dense index than it saves.
 constexpr size_t kDenseFrom = 64;
 constexpr size_t kSealedFrom = 16;
+
+// The one of a few slots from its home that has the hash, or else an empty one.
+[[gnu::always_inline]] inline uint64_t FindNear(const uint64_t* slots, size_t mask, size_t home, uint64_t hash) {
+  uint64_t found = 0;
+#pragma GCC unroll 4
+  for (size_t step = 0; step < kNearSlots; ++step) {
+    const uint64_t slot = slots[(home + step) & mask];
+    found = std::max(found, slot & -static_cast<uint64_t>((slot ^ hash) >> 32 == 0));
+  }
+  return found;
+}
+
+// Keeps in `unsure` the rows that are not known to have the medium text of their guess, and returns their number.
+size_t ConfirmTexts(const Keys& keys, const Key* stored, const uint32_t* ids, std::span<uint32_t> unsure) {
+  static constexpr std::array<char, MediumText::kShortest> kStandIn{};
+  size_t count = 0;
+  for (const uint32_t row : unsure) {
+    const Key& guess = stored[ids[row]];
+    const size_t alike = static_cast<size_t>(guess.high == keys.high()[row]) & guess.high >> 63 &
+                         static_cast<size_t>(guess.long_size() <= MediumText::kLongest);
+    // Indexing keeps the compiler from making branches, each miss of which would wait for memory.
+    const size_t size = std::array{kStandIn.size(), guess.long_size()}[alike];
+    const bool same = MediumText(std::array{kStandIn.data(), guess.long_data()}[alike], size) ==
+                      MediumText(std::array{kStandIn.data(), keys.texts()[row]}[alike], size);
+    unsure[count] = row;
+    count += 1 - (alike & static_cast<size_t>(same));
+  }
+  return count;
+}
 
 }  // namespace
 
@@ -33,9 +66,16 @@ size_t KeyTable::Guess(const Keys& keys, size_t first, size_t end, uint32_t* ids
   const size_t mask = slots_.size() - 1;
   const int shift = shift_;
   for (size_t row = first; row < end; ++row) {
-    if (kPrefetch) __builtin_prefetch(&slots[hashes[std::min(row + 64, last_row)] >> shift]);
     const size_t home = hashes[row] >> shift;
-    const uint64_t slot = slots[(home + static_cast<size_t>((slots[home] ^ hashes[row]) >> 32 != 0)) & mask];
+    uint64_t slot = 0;
+    if constexpr (kPrefetch) {
+      const uint64_t* const later = &slots[hashes[std::min(row + 64, last_row)] >> shift];
+      __builtin_prefetch(later);
+      __builtin_prefetch(later + kNearSlots - 1);
+      slot = FindNear(slots, mask, home, hashes[row]);
+    } else {
+      slot = slots[(home + static_cast<size_t>((slots[home] ^ hashes[row]) >> 32 != 0)) & mask];
+    }
     // Key 0 stands in for an empty slot.
     ids[row] = std::max<uint32_t>(slot, 1) - 1;
     if (kPrefetch) __builtin_prefetch(stored + ids[row]);
@@ -46,13 +86,8 @@ size_t KeyTable::Guess(const Keys& keys, size_t first, size_t end, uint32_t* ids
     unsure[count] = row;
     count += static_cast<size_t>(((guess.low ^ low[row]) | (guess.high ^ high[row]) | high[row] >> 63) != 0);
   }
-  for (size_t i = 0; kPrefetch && i < count; ++i) {
-    if (const Key& guess = stored[ids[unsure[i]]]; guess.is_long()) {
-      __builtin_prefetch(guess.long_data());
-      __builtin_prefetch(guess.long_data() + guess.long_size() - 1);
-    }
-  }
-  return count;
+  for (size_t i = 0; kPrefetch && i < count; ++i) PrefetchText(stored[ids[unsure[i]]]);
+  return ConfirmTexts(keys, stored, ids, {unsure, count});
 }
 
 template <typename Missing>
@@ -121,6 +156,16 @@ void KeyTable::InsertMissed(const Chunk& fields, Keys& scratch, uint32_t* ids) {
 void KeyTable::InsertHashed(const Chunk& fields, Keys& keys, uint32_t* ids) {
   keys.Encode(fields);
   hashed_ += keys.size();
+  InsertEncoded(keys, ids);
+}
+
+void KeyTable::Insert(const KeyTable& other, std::span<const uint32_t> from, Keys& scratch, uint32_t* ids) {
+  sealed_ = false;
+  scratch.Load(other.keys(), from);
+  InsertEncoded(scratch, ids);
+}
+
+void KeyTable::InsertEncoded(const Keys& keys, uint32_t* ids) {
   Reserve(size() + keys.size());
   Probe(keys, ids, [&](size_t row, uint64_t& slot, uint64_t hash) -> uint32_t {
     Key key{keys.low()[row], keys.high()[row]};

@@ -18,6 +18,8 @@ class KeyTable {
   // Writes the number of each row's key, adding those that are new. `scratch` is for encoding them. If `fields` is
   // lasting, the table must not outlive the batch.
   void Insert(const Chunk& fields, Keys& scratch, uint32_t* ids);
+  // The same for the keys `from` of another table.
+  void Insert(const KeyTable& other, std::span<const uint32_t> from, Keys& scratch, uint32_t* ids);
   // Writes the number of each row's key, or kNoRow.
   void Find(const Chunk& fields, Keys& scratch, uint32_t* ids) const;
 
@@ -46,6 +48,7 @@ class KeyTable {
   static uint32_t IdOf(uint64_t slot) { return static_cast<uint32_t>(slot) - 1; }
 
   void InsertHashed(const Chunk& fields, Keys& keys, uint32_t* ids);
+  void InsertEncoded(const Keys& keys, uint32_t* ids);
   void InsertMissed(const Chunk& fields, Keys& scratch, uint32_t* ids);
   // Writes a likely id for the rows `first` to `end`, lists those for which it may be wrong, and returns their number.
   template <bool kPrefetch>

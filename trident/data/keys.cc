@@ -7,6 +7,7 @@
 #include "absl/hash/hash.h"
 #include "trident/data/content.h"
 #include "trident/data/hash.h"
+#include "trident/data/long_keys.h"
 
 namespace trident {
 namespace {
@@ -30,7 +31,7 @@ uint8_t Tag(Type type, size_t size = 0) { return static_cast<uint8_t>(type) << 4
 // Debian's Abseil would hand a std::string_view to std::hash, which has no seed.
 size_t HashText(std::string_view text) { return absl::Hash<absl::string_view>()({text.data(), text.size()}); }
 
-uint64_t Load(const char* bytes) {
+uint64_t LoadWord(const char* bytes) {
   uint64_t word;
   std::memcpy(&word, bytes, sizeof word);
   return word;
@@ -55,35 +56,48 @@ ValueView FromText(Type type, std::string_view text) {
 
 // A value as text is a tag and then its bits without their leading zero bytes, or its text, or its items. A size of
 // kShort in the tag means that the real size follows in 8 bytes.
-void WriteSized(ValueView value, Buffer<char>& out);
+char* WriteSized(ValueView value, char* out);
 
-[[gnu::always_inline]] inline void Write(ValueView value, Buffer<char>& out) {
+// Returns the end of what it wrote, and may spoil the 16 bytes from there.
+[[gnu::always_inline]] inline char* Write(ValueView value, char* out) {
   if (value.type() < Type::kString) {
     const uint64_t bits = Bits(value);
     const size_t size = (71 - std::countl_zero(bits)) / 8;
-    char* start = out.Extend(1 + size);
-    *start = static_cast<char>(Tag(value.type(), size));
-    std::memcpy(start + 1, &bits, sizeof bits);
-  } else if (value.has_text() && value.text().size() < kShort) {
-    char* start = out.Extend(1 + value.text().size());
-    *start = static_cast<char>(Tag(value.type(), value.text().size()));
-    std::memcpy(start + 1, value.text().data(), kShort + 1);
-  } else {
-    WriteSized(value, out);
+    *out = static_cast<char>(Tag(value.type(), size));
+    std::memcpy(out + 1, &bits, sizeof bits);
+    return out + 1 + size;
   }
+  if (!value.has_text() || value.text().size() >= kShort) return WriteSized(value, out);
+  *out = static_cast<char>(Tag(value.type(), value.text().size()));
+  std::memcpy(out + 1, value.text().data(), kShort + 1);
+  return out + 1 + value.text().size();
 }
 
-void WriteSized(ValueView value, Buffer<char>& out) {
+char* WriteSized(ValueView value, char* out) {
   const uint64_t size = value.has_text() ? value.text().size() : value.items().size();
-  out.push_back(static_cast<char>(Tag(value.type(), kShort)));
-  std::memcpy(out.Extend(sizeof size), &size, sizeof size);
-  if (value.has_text()) {
-    out.append(value.text());
-  } else if (value.type() == Type::kList) {
-    for (const ValueView item : value.items()) Write(item, out);
+  *out++ = static_cast<char>(Tag(value.type(), kShort));
+  std::memcpy(out, &size, sizeof size);
+  out += sizeof size;
+  if (value.has_text()) return std::ranges::copy(value.text(), out).out;
+  if (value.type() == Type::kList) {
+    for (const ValueView item : value.items()) out = Write(item, out);
   } else {
-    for (const ValueView item : SortedEntries(value)) Write(item, out);
+    for (const ValueView item : SortedEntries(value)) out = Write(item, out);
   }
+  return out;
+}
+
+size_t RoomForItems(ValueView value);
+
+// At least as many bytes as Write needs.
+[[gnu::always_inline]] inline size_t RoomFor(ValueView value) {
+  return 1 + sizeof(uint64_t) + (value.has_text() ? value.text().size() : value.has_items() ? RoomForItems(value) : 0);
+}
+
+size_t RoomForItems(ValueView value) {
+  size_t room = 0;
+  for (const ValueView item : value.items()) room += RoomFor(item);
+  return room;
 }
 
 class Reader {
@@ -93,8 +107,8 @@ class Reader {
   ValueView Read() {
     const auto type = static_cast<Type>(*next_ >> 4);
     size_t size = *next_++ & kShort;
-    if (size == kShort) size = Load(Take(sizeof size));
-    if (type < Type::kString) return FromBits(type, Load(Take(size)) & kMasks[size].low);
+    if (size == kShort) size = LoadWord(Take(sizeof size));
+    if (type < Type::kString) return FromBits(type, LoadWord(Take(size)) & kMasks[size].low);
     if (type < Type::kList) return FromText(type, {Take(size), size});
     const std::span<ValueView> items = arena_.AllocateItems(size);
     for (ValueView& item : items) item = Read();
@@ -108,68 +122,114 @@ class Reader {
   Arena& arena_;
 };
 
-[[gnu::always_inline]] inline Key TextKey(Type type, std::string_view text, const char*& long_text) {
+const MediumText::Seeds& TextSeeds() {
+  static const MediumText::Seeds seeds = DrawSeeds<std::tuple_size_v<MediumText::Seeds>>();
+  return seeds;
+}
+
+[[gnu::always_inline]] inline uint64_t HashLong(std::string_view text, const MediumText::Seeds& seeds) {
+  return text.size() <= MediumText::kLongest ? MediumText(text.data(), text.size()).Hash(seeds) : HashText(text);
+}
+
+[[gnu::always_inline]] inline Key TextKey(Type type, std::string_view text, const MediumText::Seeds& seeds,
+                                          const char*& long_text) {
   const char* const bytes = text.data();
   if (text.size() <= kShort) [[likely]] {
     const Key mask = kMasks[text.size()];
-    return {Load(bytes) & mask.low, (Load(bytes + 8) & mask.high) | uint64_t{Tag(type, text.size())} << 56};
+    return {LoadWord(bytes) & mask.low, (LoadWord(bytes + 8) & mask.high) | uint64_t{Tag(type, text.size())} << 56};
   }
   long_text = bytes;
-  return {HashText(text), kLong | uint64_t{Tag(type)} << 56 | text.size()};
+  return {HashLong(text, seeds), kLong | uint64_t{Tag(type)} << 56 | text.size()};
 }
 
 }  // namespace
 
 void Keys::Encode(const Chunk& fields) {
-  low_.resize(fields.rows);
-  high_.resize(fields.rows);
-  hashes_.resize(fields.rows);
-  texts_.resize(fields.rows);
+  Resize(fields.rows);
   lasting_ = fields.lasting;
   if (fields.columns.size() != 1 || !EncodeScalars(fields[0])) EncodeAsText(fields);
+  Hash();
+}
+
+void Keys::Load(const Key* stored, std::span<const uint32_t> ids) {
+  Resize(ids.size());
+  lasting_ = false;
+  const MediumText::Seeds& seeds = TextSeeds();
+  for (size_t row = 0; row < ids.size(); ++row) {
+    const Key key = stored[ids[row]];
+    low_[row] = key.is_long() ? HashLong({key.long_data(), key.long_size()}, seeds) : key.low;
+    high_[row] = key.high;
+    texts_[row] = key.long_data();
+  }
+  Hash();
+}
+
+void Keys::Resize(size_t rows) {
+  low_.resize(rows);
+  high_.resize(rows);
+  hashes_.resize(rows);
+  texts_.resize(rows);
+}
+
+void Keys::Hash() {
   if (collide_) {
     std::fill(hashes_.begin(), hashes_.end(), uint64_t{0xF0} << 56);
   } else {
-    HashWords(low_.data(), high_.data(), fields.rows, hashes_.data());
+    HashWords(low_.data(), high_.data(), size(), hashes_.data());
   }
 }
 
 // Returns false if it left some for EncodeAsText.
 bool Keys::EncodeScalars(const Column& column) {
-  return column.Visit([low = low_.data(), high = high_.data(), texts = texts_.data(), rows = size()](auto values) {
-    bool all = true;
-    for (size_t row = 0; row < rows; ++row) {
-      const ValueView value = values[row];
-      Key key{};
-      if (value.has_text()) {
-        key = TextKey(value.type(), value.text(), texts[row]);
-      } else {
-        key = {Bits(value), uint64_t{Tag(value.type())} << 56};
-        all &= !value.has_items();
-      }
-      low[row] = key.low;
-      high[row] = key.high;
-    }
-    return all;
-  });
+  const MediumText::Seeds& seeds = TextSeeds();
+  return column.Visit(
+      [&seeds, low = low_.data(), high = high_.data(), texts = texts_.data(), rows = size()](auto values) {
+        bool all = true;
+        for (size_t row = 0; row < rows; ++row) {
+          const ValueView value = values[row];
+          Key key{};
+          if (value.has_text()) {
+            key = TextKey(value.type(), value.text(), seeds, texts[row]);
+          } else {
+            key = {Bits(value), uint64_t{Tag(value.type())} << 56};
+            all &= !value.has_items();
+          }
+          low[row] = key.low;
+          high[row] = key.high;
+        }
+        return all;
+      });
 }
 
+// Each row's text has a place of its own, so that they can be written a field at a time. Until then the hashes' place
+// holds where each has got to.
 void Keys::EncodeAsText(const Chunk& fields) {
-  const auto wanted = [&](size_t row) { return fields.columns.size() != 1 || fields[0][row].has_items(); };
   lasting_ = false;
-  written_.clear();
-  written_.reserve(1);
-  // The buffer may move while it grows, so the hashes' place holds where each text ends until all are written.
-  for (size_t row = 0; row < fields.rows; ++row) {
-    if (wanted(row)) {
-      for (const Column& column : fields.columns) Write(column[row], written_);
+  const size_t rows = size();
+  uint64_t* const ends = hashes_.data();
+  const auto for_each_value = [&](auto use) {
+    for (const Column& column : fields.columns) {
+      column.Visit([=](auto values) {
+        for (size_t row = 0; row < rows; ++row) use(values[row], ends[row]);
+      });
     }
-    hashes_[row] = written_.size();
-  }
-  size_t start = 0;
-  for (size_t row = 0; row < fields.rows; start = hashes_[row++]) {
-    if (!wanted(row)) continue;
-    const Key key = TextKey(Type::kList, {written_.data() + start, hashes_[row] - start}, texts_[row]);
+  };
+  std::fill_n(ends, rows, kShort + 1);
+  for_each_value([](ValueView value, uint64_t& room) { room += RoomFor(value); });
+  size_t total = 0;
+  for (size_t row = 0; row < rows; ++row) total += std::exchange(ends[row], total);
+  written_.resize(total);
+  char* const written = written_.data();
+  const char** const texts = texts_.data();
+  const bool all = fields.columns.size() != 1;
+  starts_.resize(rows);
+  std::copy_n(ends, rows, starts_.data());
+  for_each_value([written](ValueView value, uint64_t& end) { end = Write(value, written + end) - written; });
+
+  const MediumText::Seeds& seeds = TextSeeds();
+  for (size_t row = 0; row < rows; ++row) {
+    if (!all && !fields[0][row].has_items()) continue;
+    const Key key = TextKey(Type::kList, {written + starts_[row], ends[row] - starts_[row]}, seeds, texts[row]);
     low_[row] = key.low;
     high_[row] = key.high;
   }

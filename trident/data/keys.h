@@ -34,10 +34,18 @@ struct Key {
 class Keys {
  public:
   Keys(Budget& budget, bool collide)
-      : collide_(collide), low_(budget), high_(budget), hashes_(budget), texts_(budget), written_(budget) {}
+      : collide_(collide),
+        low_(budget),
+        high_(budget),
+        hashes_(budget),
+        texts_(budget),
+        written_(budget),
+        starts_(budget) {}
 
   // Valid while `fields` is.
   void Encode(const Chunk& fields);
+  // The same for keys that are stored already, while they are.
+  void Load(const Key* stored, std::span<const uint32_t> ids);
 
   size_t size() const { return low_.size(); }
   const uint64_t* low() const { return low_.data(); }
@@ -50,6 +58,8 @@ class Keys {
   bool lasting() const { return lasting_; }
 
  private:
+  void Resize(size_t rows);
+  void Hash();
   bool EncodeScalars(const Column& column);
   void EncodeAsText(const Chunk& fields);
 
@@ -60,6 +70,7 @@ class Keys {
   Buffer<uint64_t> hashes_;
   Buffer<const char*> texts_;
   Buffer<char> written_;
+  Buffer<uint64_t> starts_;  // Of each row in `written_`.
 };
 
 // Appends the fields of stored keys to the first `arity` columns of `out`. Strings point into the keys.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "trident/data/long_keys.h"
 #include "trident/operators/collect.h"
 #include "trident/operators/groups.h"
 #include "trident/operators/operators.h"
@@ -196,7 +197,7 @@ class Aggregate final : public Sink, public Source {
       if (i + 32 < members.size()) {
         __builtin_prefetch(&KeyOf(members[i + 32]));
         __builtin_prefetch(&MorselOf(members[i + 32]));
-        if (const Key& key = KeyOf(members[i + 16]); key.is_long()) __builtin_prefetch(key.long_data());
+        PrefetchText(KeyOf(members[i + 16]));
       }
       Member& member = members[i];
       member.leader = member.earliest = i;

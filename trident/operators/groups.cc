@@ -24,16 +24,18 @@ Groups::Groups(const Grouping& grouping, Run& run)
 }
 
 const uint32_t* Groups::Locate(const Chunk& keys) {
-  size_t size = 1;
   if (!keys.columns.empty()) {
     ids_.resize(keys.rows);
     table_.Insert(keys, keys_, ids_.data());
-    size = table_.size();
   }
-  if (std::exchange(size_, size) != size) {
-    for (const auto& accumulator : accumulators_) accumulator->Resize(size);
-  }
+  Grow();
   return ids_.data();
+}
+
+void Groups::Grow() {
+  const size_t size = grouping_.key_types.empty() ? 1 : table_.size();
+  if (std::exchange(size_, size) == size) return;
+  for (const auto& accumulator : accumulators_) accumulator->Resize(size);
 }
 
 const uint32_t* Groups::Add(const Chunk& in) {
@@ -48,19 +50,21 @@ const uint32_t* Groups::Add(const Chunk& in) {
 }
 
 void Groups::Absorb(Groups& later) {
-  Columns keys(grouping_.key_types, run_.budget());
   Buffer<uint32_t> from(run_.budget());
   for (size_t first = 0; first < later.size(); first += from.size()) {
     from.resize(std::min(run_.options().chunk_rows, later.size() - first));
     std::iota(from.begin(), from.end(), first);
-    Absorb(later, from, keys);
+    Absorb(later, from);
   }
 }
 
-const uint32_t* Groups::Absorb(Groups& later, std::span<const uint32_t> from, Columns& keys) {
-  keys.Clear();
-  if (keys.width() != 0) DecodeKeys(later.table_.keys(), from, keys.width(), keys);
-  const uint32_t* ids = Locate({keys.view(), from.size()});
+const uint32_t* Groups::Absorb(Groups& later, std::span<const uint32_t> from) {
+  if (!grouping_.key_types.empty()) {
+    ids_.resize(from.size());
+    table_.Insert(later.table_, from, keys_, ids_.data());
+  }
+  Grow();
+  const uint32_t* ids = ids_.data();
   const std::span<const uint32_t> into(ids != nullptr ? ids : from.data(), from.size());
   for (size_t member = 0; member < accumulators_.size(); ++member) {
     accumulators_[member]->Combine(into, *later.accumulators_[member], from, arena_);

@@ -37,11 +37,14 @@ class Groups {
   const uint32_t* Add(const Chunk& in);
   // Folds all of `later` in, after what this has.
   void Absorb(Groups& later);
-  // The same for its groups `from`, whose new numbers it returns. `keys` is scratch space, of the keys' types.
-  const uint32_t* Absorb(Groups& later, std::span<const uint32_t> from, Columns& keys);
+  // The same for its groups `from`, whose new numbers it returns.
+  const uint32_t* Absorb(Groups& later, std::span<const uint32_t> from);
   void Clear();
 
  private:
+  // Gives each group that is new in the table its running values.
+  void Grow();
+
   const Grouping& grouping_;
   Run& run_;
   Keys keys_;

@@ -118,7 +118,6 @@ void SpilledGroups::Group(Partition& partition, size_t room) {
     firsts.resize(groups.size(), INT64_MAX);
     for (size_t row = 0; row < rows; ++row) firsts[ids[row]] = std::min(firsts[ids[row]], arrival_of(row));
   };
-  Columns keys(grouping_.key_types, run_.budget());
   std::vector<uint32_t> from;
   for (const auto& [residents, by_hash] : indexed_) {
     const auto start = [&by_hash](uint64_t hash) {
@@ -127,7 +126,7 @@ void SpilledGroups::Group(Partition& partition, size_t room) {
     const uint64_t* const end = start(partition.first + (uint64_t{1} << partition.bits));
     for (const uint64_t* next = start(partition.first); next != end; next += from.size()) {
       from.assign(next, next + std::min<size_t>(end - next, run_.options().chunk_rows));
-      arrive(groups.Absorb(residents.groups, from, keys), from.size(), [&, morsels = residents.morsels](size_t row) {
+      arrive(groups.Absorb(residents.groups, from), from.size(), [&, morsels = residents.morsels](size_t row) {
         return Arrivals::Early(morsels.empty() ? 0 : morsels[from[row]], from[row]);
       });
     }

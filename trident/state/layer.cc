@@ -24,7 +24,7 @@ class Merger {
       from_.resize(std::min(kMergedAtOnce, layer.size() - first));
       std::iota(from_.begin(), from_.end(), first);
       if (drop) Sift(layer, now);
-      merged_->Insert(KeysOf(layer, from_), scratch_, into_.data());
+      merged_->Insert(layer, from_, scratch_, into_.data());
       for (size_t row = 0; row < from_.size(); ++row) {
         if (into_[row] != known_) continue;
         ++known_;
@@ -62,7 +62,7 @@ class Merger {
       }
       from_.resize(kept);
     }
-    if (!absent_.empty()) dropped_.Insert(KeysOf(layer, absent_), scratch_, into_.data());
+    if (!absent_.empty()) dropped_.Insert(layer.keys(), absent_, scratch_, into_.data());
   }
 
   std::shared_ptr<Layer> merged_;
@@ -80,6 +80,11 @@ class Merger {
 
 void Layer::Insert(const Chunk& keys, Keys& scratch, uint32_t* ids) {
   keys_.Insert({keys.columns, keys.rows}, scratch, ids);
+  cells_.resize(size() * stride(), false);
+}
+
+void Layer::Insert(const Layer& other, std::span<const uint32_t> from, Keys& scratch, uint32_t* ids) {
+  keys_.Insert(other.keys_, from, scratch, ids);
   cells_.resize(size() * stride(), false);
 }
 

@@ -66,6 +66,7 @@ class Layer {
 
   // Numbers the keys. One that is new counts as deleted until it is set.
   void Insert(const Chunk& keys, Keys& scratch, uint32_t* ids);
+  void Insert(const Layer& other, std::span<const uint32_t> from, Keys& scratch, uint32_t* ids);
   // When no more will be inserted.
   void Seal() { keys_.Seal(); }
   // Copies the values; `value(field)` gives each.

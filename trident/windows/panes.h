@@ -44,7 +44,7 @@ class Panes {
     return stored(pane) ? stored_[plan_.arity() + field][pane.row - own_.rows] : own_[plan_.arity() + field][pane.row];
   }
   // A group's panes lie far apart, as they arrive by time.
-  void Prefetch(const Pane& pane, size_t field) const {
+  [[gnu::always_inline]] void Prefetch(const Pane& pane, size_t field) const {
     if (!stored(pane)) __builtin_prefetch(own_[plan_.arity() + field].From(pane.row).data);
   }
   // The keys under which the stored ones are, by `row - own.rows`.
