@@ -46,11 +46,13 @@ std::string DescribeStatus(const v1::Deployment& one) {
     workers.push_back({worker.name(), worker.state(), worker.pid() == 0 ? "" : StrCat(worker.pid()),
                        StrCat(worker.running_calls()), StrCat(worker.restarts()), worker.last_exit()});
   }
-  Rows streams = {{"STREAM", "SOURCE", "STATE", "READ", "SKIPPED", "LATE", "LAST COMMIT", "WATERMARK"}};
+  Rows streams = {
+      {"STREAM", "SOURCE", "STATE", "READ", "SKIPPED", "LATE", "LAST COMMIT", "WATERMARK", "LAG", "PARTITIONS"}};
   std::string causes;
   for (const v1::StreamStatus& stream : one.streams()) {
     streams.push_back({stream.name(), stream.source(), stream.state(), StrCat(stream.read()), StrCat(stream.skipped()),
-                       StrCat(stream.late()), stream.last_commit(), stream.watermark()});
+                       StrCat(stream.late()), stream.last_commit(), stream.watermark(),
+                       stream.has_lag() ? StrCat(stream.lag()) : "", StrJoin(stream.partitions(), ",")});
     if (!stream.cause().empty())
       causes += "\n" + ForTerminal(StrCat(stream.name(), " is ", stream.state(), ": ", stream.cause()));
   }

@@ -34,6 +34,8 @@ v1::StreamStatus StatusOf(const StreamRunner& runner) {
   shown.set_late(status.counts.late);
   shown.set_last_commit(TimeText(status.last_commit));
   shown.set_watermark(TimeText(status.watermark));
+  if (status.lag) shown.set_lag(*status.lag);
+  if (status.partitions) shown.mutable_partitions()->Add(status.partitions->begin(), status.partitions->end());
   return shown;
 }
 

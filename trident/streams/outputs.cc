@@ -18,6 +18,7 @@ void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
   // A sink may refer to its context, and the store may hold a sink for longer than this does.
   const auto context = std::make_shared<SinkContext>(context_);
   if (const auto found = saved.find(planned.name); found != saved.end()) context->saved = found->second;
+  if (!context->replica.empty()) context->replica += " " + planned.name;
   // Skipped rows are wanted most when a job has failed, so they do not wait for its end.
   if (&planned == &dead_letters_) context->job = false;
   open_.push_back({&planned, {planned.spec.open(*context, planned.schema).release(), [context](StreamSink* sink) {

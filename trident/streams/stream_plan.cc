@@ -77,10 +77,13 @@ void StreamPlan::Settle(StateCatalog& states) {
         states.Add({Cat("(ids pushed to ", Quote(name), ")"), keeping, RecordsSpec(keeping).shape}, kPushIdTime));
   }
   for (const size_t state : hidden) states.specs()[state].keeping = keeping;
+  const auto outside = [](const SinkSpec& sink) {
+    return sink.delivery == Delivery::kTransactional || sink.delivery == Delivery::kOpaque;
+  };
+  const std::optional<SinkSpec>& dead_letters = options.on_error.dead_letters;
   commits_outside =
-      options.guarantee == Guarantee::kExactlyOnce && std::ranges::any_of(sinks, [](const PlannedSink& sink) {
-        return sink.spec.delivery == Delivery::kTransactional || sink.spec.delivery == Delivery::kOpaque;
-      });
+      options.guarantee == Guarantee::kExactlyOnce &&
+      (std::ranges::any_of(sinks, outside, &PlannedSink::spec) || (dead_letters && outside(*dead_letters)));
 }
 
 }  // namespace trident

@@ -8,6 +8,7 @@ drpc_library(
   file_connector.cc
   functions.cc
   jobs.cc
+  kafka_connector.cc
   options.cc
   schema.cc
   settings.cc
@@ -17,4 +18,4 @@ drpc_library(
   steps.cc
   topology_file.cc)
 target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE absl::strings yaml-cpp)
-target_link_libraries(drpc_topology_file PRIVATE drpc::file_connector drpc::lua drpc::sql_connector)
+target_link_libraries(drpc_topology_file PRIVATE drpc::file_connector drpc::kafka_connector drpc::lua drpc::sql_connector)

@@ -5,6 +5,7 @@
 
 #include "trident/text/message.h"
 #include "trident/topology_file/file_connector.h"
+#include "trident/topology_file/kafka_connector.h"
 #include "trident/topology_file/sql_connector.h"
 
 namespace trident::yaml {
@@ -83,6 +84,7 @@ const std::vector<Kind<SourceSpec>>& Sources() {
        "Counts up",
        {{"rate", shape::Number(), "Rows a second"}, {"count", shape::Count(), "How many rows in all"}},
        ReadSequence},
+      {"kafka", "Reads a Kafka topic", KafkaSourceKeys(), ReadKafkaSource},
       {"sql", "Reads the rows of a query", SqlSourceKeys(), ReadSqlSource},
       {"state",
        "Reads a state's entries: the key's fields, then the value's",
@@ -97,6 +99,7 @@ const std::vector<Kind<SinkSpec>>& Sinks() {
   static const auto* const kinds = new std::vector<Kind<SinkSpec>>{
       {"file", "Writes a file", FileSinkKeys(), ReadFileSink},
       {"log", "Logs each row", {}, ReadLog},
+      {"kafka", "Writes to a Kafka topic", KafkaSinkKeys(), ReadKafkaSink},
       {"sql", "Writes to a table that exists", SqlSinkKeys(), ReadSqlSink},
       {"stdout", "Writes to standard output", StdoutSinkKeys(), ReadStdoutSink},
   };

@@ -7,6 +7,7 @@ from harness.results import Comparison
 from harness.workloads import (
     doors,
     jobs,
+    kafka,
     lambdas,
     large_calls,
     operators,
@@ -43,6 +44,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "job-windows": jobs.windows,
     "stream": streams.word_count,
     "stream-keys": streams.many_keys,
+    "kafka": kafka.word_count,
     "push": streams.push,
     "deploy": streams.deploy,
     "start-up": start_up.start_and_idle,
