@@ -36,6 +36,7 @@ function(drpc_part option library)
   if(NOT DRPC_WITH_${option})
     drpc_library(${library} ${ARGN})
     target_link_libraries(drpc_${library} PUBLIC drpc::trident)
+    set_target_properties(drpc_${library} PROPERTIES DRPC_LEFT_OUT TRUE)
   endif()
 endfunction()
 

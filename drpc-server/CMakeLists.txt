@@ -26,6 +26,7 @@ drpc_library(
   http/call_route.cc
   http/health_route.cc
   http/message.cc
+  http/parser.cc
   tcp/connection.cc
   tcp/network.cc
   tcp/payload.cc
@@ -34,7 +35,7 @@ target_compile_definitions(drpc_tcp_doors PRIVATE BOOST_BEAST_USE_STD_STRING_VIE
 target_include_directories(drpc_tcp_doors SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
 target_link_libraries(drpc_tcp_doors PUBLIC drpc::gateway PRIVATE drpc::wire OpenSSL::SSL)
 if(DRPC_WITH_HTTP)
-  target_sources(drpc_tcp_doors PRIVATE http/door.cc http/parser.cc)
+  target_sources(drpc_tcp_doors PRIVATE http/door.cc)
 else()
   target_sources(drpc_tcp_doors PRIVATE http/left_out.cc)
 endif()
