@@ -8,7 +8,7 @@ from time import monotonic
 
 from harness.bench import Bench
 from harness.processes import BenchError
-from harness.report import as_json, as_markdown
+from harness.report import as_chart, as_json, as_markdown
 from harness.workloads import WORKLOADS
 
 
@@ -45,7 +45,7 @@ def main() -> int:
             except (BenchError, OSError) as error:
                 print(f"{name} failed: {error}", file=sys.stderr)
                 status = 1
-    print(as_json(report) if arguments.json else as_markdown(report))
+    print(as_json(report) if arguments.json else f"{as_markdown(report)}\n\n{as_chart(report)}")
     return status
 
 

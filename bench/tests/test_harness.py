@@ -5,7 +5,7 @@ import pytest
 from harness import callers
 from harness.bench import Bench
 from harness.processes import BIN, BenchError
-from harness.report import as_markdown
+from harness.report import as_chart, as_markdown
 from harness.results import MEGABYTES, MICROSECONDS, RATE, Comparison, Sample, timed
 from harness.servers import serve
 
@@ -38,6 +38,18 @@ def test_table_says_which_goals_hold():
         "| rate | 4,000 calls/s | echo | 5,000 calls/s | 0.8 × | 0.9 × | **no** |",
         "| time | 1.5 µs | Jet | not run |  | 500 × |  |",
         "| memory | 25 MB | Storm | 500 MB | 20 × | at most 30 MB | yes |",
+    ]
+
+
+def test_chart_is_logarithmic_and_marks_the_goal():
+    rows = [
+        Comparison("won", MICROSECONDS, [1], "Jet", [8], goal=2),
+        Comparison("lost", RATE, [1], "echo", [1], goal=2),
+        Comparison("alone", RATE, [1], "Storm", [], goal=2),
+    ]
+    assert [" ".join(line.split()) for line in as_chart({"all": rows}).splitlines()[1:-1]] == [
+        "████████|██████ 8 × Jet: won, µs",
+        "██████ | 1 × echo: lost, calls/s",
     ]
 
 
