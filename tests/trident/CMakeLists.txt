@@ -1,10 +1,8 @@
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
 
-add_library(trident_test_support STATIC model.cc stated_answers.cc support.cc)
-drpc_own_code(trident_test_support)
-target_compile_options(trident_test_support PRIVATE -O0)
-target_link_libraries(trident_test_support PUBLIC drpc::lua drpc::topology_file GTest::gtest PRIVATE PkgConfig::RE2)
+drpc_test_library(trident_test_support SOURCES model.cc stated_answers.cc support.cc
+                  LIBRARIES drpc::lua drpc::topology_file PkgConfig::RE2)
 
 drpc_test(
   trident-test
