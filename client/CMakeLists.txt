@@ -7,7 +7,7 @@ target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
 drpc_library(yaml_file files/yaml_file.cc)
 target_link_libraries(drpc_yaml_file PUBLIC drpc::topology_file PRIVATE drpc::files)
 
-drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/pem.cc wire/resolve.cc wire/rows.cc)
+drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/pem.cc wire/reports.cc wire/resolve.cc wire/rows.cc)
 target_include_directories(drpc_wire PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization PRIVATE drpc::files OpenSSL::SSL)
 
@@ -30,7 +30,7 @@ else()
 endif()
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
 
-drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc admin/target.cc)
+drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc admin/monitor.cc admin/target.cc)
 target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file absl::time PkgConfig::ARCHIVE)
 
 drpc_library(flags flags/command_line.cc flags/completion.cc flags/setter.cc)
@@ -56,6 +56,7 @@ drpc_program(
           command/job_report.cc
           command/main.cc
           command/output.cc
+          command/profile.cc
           command/push.cc
           command/run.cc
           command/server_flags.cc
@@ -63,4 +64,4 @@ drpc_program(
           command/topology_flags.cc
           command/watch.cc
   LIBRARIES drpc::admin drpc::client drpc::file_connector drpc::flags drpc::formats drpc::rocks
-            drpc::topology_file drpc::wire drpc::yaml_file)
+            drpc::topology_file drpc::wire drpc::yaml_file absl::str_format)

@@ -2,6 +2,9 @@ drpc_library(
   gateway
   gateway/access.cc
   gateway/admission.cc
+  gateway/call_counts.cc
+  gateway/call_history.cc
+  gateway/call_meter.cc
   gateway/failure.cc
   gateway/gateway.cc
   gateway/routes.cc
@@ -83,6 +86,11 @@ drpc_library(
   jobs/deployment_jobs.cc
   jobs/light_job.cc
   jobs/service.cc
+  monitor/families.cc
+  monitor/metrics_route.cc
+  monitor/profile.cc
+  monitor/service.cc
+  monitor/survey.cc
   server.cc
   states/entries.cc
   states/open_states.cc
@@ -91,6 +99,15 @@ target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::admin drpc:
                                                                drpc::file_connector drpc::rocks drpc::streams
                                                                drpc::tcp_doors drpc::topology_file drpc::workers
                                                                absl::strings absl::time spdlog::spdlog)
+
+# Only its headers are needed here, as it is loaded at the first scrape.
+pkg_check_modules(PROMETHEUS REQUIRED prometheus-cpp-core)
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" prometheus_abi ${PROMETHEUS_VERSION})
+drpc_loads(libprometheus-cpp-core${prometheus_abi})
+target_include_directories(drpc_server SYSTEM PRIVATE ${PROMETHEUS_INCLUDE_DIRS})
+set_source_files_properties(
+  monitor/metrics_route.cc PROPERTIES COMPILE_DEFINITIONS
+                                      DRPC_PROMETHEUS_LIBRARY="libprometheus-cpp-core.so.${prometheus_abi}")
 
 drpc_program(
   drpc-server

@@ -11,6 +11,8 @@
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/grpc/door.h"
 #include "drpc-server/jobs/service.h"
+#include "drpc-server/monitor/metrics_route.h"
+#include "drpc-server/monitor/service.h"
 #include "drpc-server/tcp_doors.h"
 #include "drpc-server/workers/workers.h"
 
@@ -21,7 +23,13 @@ struct Server::Parts {
       : data_dir(std::move(dir)),
         admin_token(std::move(token)),
         engine(options.engine),
-        gateway(engine, options.limits, Access(options.access, admin_token)) {}
+        gateway(engine, options.limits, Access(options.access, admin_token), WithoutSecrets(options.monitor)) {}
+
+  MonitorOptions WithoutSecrets(MonitorOptions options) const {
+    if (!options.on_call) return options;
+    options.on_call = [this, hear = std::move(options.on_call)](const CallRecord& call) { hear(survey.Shown(call)); };
+    return options;
+  }
 
   absl::Status Add(absl::StatusOr<std::unique_ptr<Door>> door) {
     if (!door.ok()) return door.status();
@@ -38,6 +46,8 @@ struct Server::Parts {
   Deployments deployments{gateway, workers, *data_dir};
   std::shared_ptr<grpc::Service> admin = MakeAdminService(gateway, workers, deployments);
   std::shared_ptr<grpc::Service> jobs = MakeJobsService(gateway, deployments);
+  Survey survey{gateway, workers, deployments};
+  std::shared_ptr<grpc::Service> monitor = MakeMonitorService(survey);
   std::vector<std::unique_ptr<Door>> doors;
   // Each door's protocol and address, which outlast it.
   std::vector<std::pair<std::string, std::string>> addresses;
@@ -66,13 +76,13 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   const size_t io_threads =
       options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
   if (options.grpc_port >= 0) {
-    absl::Status opened =
-        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads,
-                               std::array{parts.admin.get(), parts.jobs.get(), parts.workers.service()}));
+    absl::Status opened = parts.Add(
+        OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads,
+                     std::array{parts.admin.get(), parts.jobs.get(), parts.monitor.get(), parts.workers.service()}));
     if (!opened.ok()) return opened;
   }
-  auto tcp_doors =
-      OpenTcpDoors(parts.gateway, options, io_threads, {http::PushRoute(parts.gateway, parts.deployments)});
+  auto tcp_doors = OpenTcpDoors(parts.gateway, options, io_threads,
+                                {http::PushRoute(parts.gateway, parts.deployments), http::MetricsRoute(parts.survey)});
   if (!tcp_doors.ok()) return tcp_doors.status();
   for (std::unique_ptr<Door>& door : *tcp_doors) parts.Add(std::move(door)).IgnoreError();
   return server;

@@ -1,4 +1,4 @@
-set(protos drpc/storage/deployment drpc/v1/admin drpc/v1/drpc drpc/v1/jobs drpc/v1/worker
+set(protos drpc/storage/deployment drpc/v1/admin drpc/v1/drpc drpc/v1/jobs drpc/v1/monitor drpc/v1/worker
            drpc/v1/worker_state grpc/health/v1/health)
 
 foreach(proto IN LISTS protos)

@@ -59,6 +59,10 @@ drpc_library(
   jobs/starts.cc
   jobs/step_compiler.cc
   linear/builder.cc
+  metrics/meters.cc
+  metrics/plan_meter.cc
+  metrics/reports.cc
+  metrics/trace.cc
   operators/aggregate.cc
   operators/async.cc
   operators/buffer.cc
@@ -145,7 +149,7 @@ target_include_directories(drpc_trident PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT
 target_link_libraries(
   drpc_trident
   PUBLIC absl::any_invocable absl::status absl::statusor Threads::Threads
-  PRIVATE absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy ICU::uc PkgConfig::RE2
+  PRIVATE absl::cord absl::flat_hash_map absl::hash absl::strings absl::time hwy::hwy ICU::uc PkgConfig::RE2
           simdjson::simdjson spdlog::spdlog)
 
 if(DRPC_WITH_FILES OR DRPC_WITH_KAFKA OR DRPC_WITH_TOPOLOGY_FILES)

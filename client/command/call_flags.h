@@ -22,6 +22,8 @@ class CallFlags {
   bool given() const { return !function_.empty() || args_file_ || bytes_ || !format_.empty(); }
   // Reads the argument. The call has no deadline yet.
   absl::StatusOr<trident::Call> Read() const;
+  // 0 if none was given.
+  std::chrono::nanoseconds timeout() const { return timeout_; }
   // For a call that starts now.
   trident::Deadline deadline() const;
 

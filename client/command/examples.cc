@@ -13,6 +13,7 @@ void AddExamples(flags::Command& program) {
       {"Writes a file of another name", "drpc init shop/orders.yaml"},
       {"Prints the schema, for an editor or a check", "drpc schema"},
       {"Sends a file as the argument, and names the fields", "drpc execute seen --args-file book.txt --format table"},
+      {"Shows where a call's time goes", "drpc execute word-count 'a b b' --profile"},
       {"Runs a job, with one of the file's arguments set", "drpc run topology.yaml --job load --set input=book.txt"},
       {"Checks a file, and shows how it will run", "drpc explain topology.yaml"},
       {"Runs two processes of a program", "drpc deploy --name model --program worker.py --workers 2"},

@@ -5,6 +5,7 @@
 #include "client/command/call_flags.h"
 #include "client/command/commands.h"
 #include "client/command/job_here.h"
+#include "client/command/profile.h"
 #include "client/command/server_flags.h"
 #include "client/command/topology_flags.h"
 
@@ -17,6 +18,7 @@ struct RunFlags {
   LocalJob job;
   ServerFlags server;
   trident::EngineOptions engine;
+  bool profile = false;
 };
 
 // Serves `call` steps with the file's own functions, or else with a server's.
@@ -37,7 +39,7 @@ class OwnOrRemote final : public trident::Dispatcher {
 };
 
 Exit RunJob(const RunFlags& given) {
-  if (given.call.given())
+  if (given.call.given() || given.profile)
     return WrongUse(absl::InvalidArgumentError("give a FUNCTION and its flags, or --job, not both"));
   trident::Engine engine(given.engine);
   const auto file = given.topology.Read();
@@ -75,7 +77,14 @@ Exit Run(const RunFlags& given) {
   call->dispatcher = &dispatcher;
   if (const absl::Status loaded = (*topology)->Load(&dispatcher); !loaded.ok()) return Failed(loaded);
   call->deadline = given.call.deadline();
-  return given.call.PrintReply((*plan)->Execute(*std::move(call)));
+  if (!given.profile) return given.call.PrintReply((*plan)->Execute(*std::move(call)));
+  const auto profile = call->profile = std::make_shared<trident::PlanReport>();
+  const trident::Deadline started = trident::Clock::now();
+  const absl::StatusOr<trident::Reply> reply = (*plan)->Execute(*std::move(call));
+  const trident::Clock::duration took = trident::Clock::now() - started;
+  const Exit exit = given.call.PrintReply(reply);
+  PrintProfile(*profile, took, "");
+  return exit;
 }
 
 }  // namespace
@@ -90,6 +99,7 @@ void AddRun(flags::Command& program) {
   given->job.AddTo(command);
   given->call.AddFormatTo(command);
   given->server.AddTo(command);
+  command.Flag("--profile", kProfileHelp, given->profile);
   command.Option("--threads", "N", "Threads for computing; by default one a core",
                  flags::IntoNumber(given->engine.threads, 1, 4096));
   command.Option("--max-reply-bytes", "SIZE", "The longest reply [64MiB]",

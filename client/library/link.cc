@@ -45,6 +45,9 @@ class Link::LoneCall {
                   .code = status.code(),
                   .send_elsewhere = unsent || trailers.contains(wire::kSendElsewhere),
                   .not_begun = answered && begun->second == "no"};
+      if (const auto id = trailers.find(wire::kRequestId); id != trailers.end()) {
+        response.request_id.assign(id->second.data(), id->second.size());
+      }
     }
     response.id = id_;
     Link& link = link_;

@@ -38,7 +38,10 @@ void Router::Add(ClientCall&& call) {
   if (bytes < kBatchBytes) return;
   added.alone_args_bytes = added.call.args.size();
   wire::Writer writer;
-  writer.Write(added.function, {std::move(added.call.args), added.call.bytes, added.call.typed_rows});
+  writer.Write(added.function, {.args = std::move(added.call.args),
+                                .bytes = added.call.bytes,
+                                .typed_rows = added.call.typed_rows,
+                                .trace = added.call.trace});
   added.alone = writer.Take();
 }
 

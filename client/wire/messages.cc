@@ -9,6 +9,7 @@
 #include "client/wire/rows.h"
 #include "drpc/v1/drpc.pb.h"
 #include "trident/column.h"
+#include "trident/trace.h"
 
 namespace drpc::wire {
 namespace {
@@ -34,13 +35,17 @@ constexpr uint32_t kTimeout = Number(v1::StreamCall::kTimeoutUsFieldNumber);
 constexpr uint32_t kRepeat = Number(v1::StreamCall::kRepeatFieldNumber);
 constexpr uint32_t kOneOfSeveral = Number(v1::StreamCall::kOneOfSeveralFieldNumber);
 constexpr uint32_t kNotBegun = Number(v1::StreamReply::kNotBegunFieldNumber);
+constexpr uint32_t kTrace = Sized(v1::StreamCall::kTraceparentFieldNumber);
+constexpr uint32_t kRequest = Sized(v1::StreamReply::kRequestIdFieldNumber);
 constexpr uint32_t kCode = Number(v1::StreamReply::kCodeFieldNumber);
 constexpr uint32_t kElsewhere = Number(v1::StreamReply::kSendElsewhereFieldNumber);
 
 // From this size on, a payload is handed to gRPC rather than copied.
 constexpr size_t kLargePayload = size_t{16} << 10;
+// A traceparent or a request id that is longer is passed over.
+constexpr size_t kLongestTag = 512;
 
-// A few tags, each with a number or a length.
+// A few tags, each with a number, a length or a short text.
 class Head {
  public:
   Head& Put(uint32_t tag, uint64_t value) {
@@ -52,12 +57,18 @@ class Head {
   Head& Put(Terms terms) {
     return PutIfSet(kRepeat, terms.repeat ? 1 : 0).PutIfSet(kOneOfSeveral, terms.one_of_several ? 1 : 0);
   }
+  Head& PutText(uint32_t tag, std::string_view text) {
+    if (text.empty()) return *this;
+    Put(tag, text.size());
+    size_ += text.copy(reinterpret_cast<char*>(&bytes_[size_]), text.size());
+    return *this;
+  }
 
   size_t size() const { return size_; }
   void AppendTo(std::string& out) const { out.append(reinterpret_cast<const char*>(bytes_.data()), size_); }
 
  private:
-  std::array<uint8_t, 64> bytes_{};
+  std::array<uint8_t, 112> bytes_;
   size_t size_ = 0;
 };
 
@@ -65,13 +76,18 @@ class Head {
 Head HeadOf(const trident::Call& call, uint64_t id, uint64_t timeout_us, Terms terms) {
   Head head;
   head.Put(terms).PutIfSet(kId, id).PutIfSet(kTimeout, timeout_us).PutIfSet(kTypedRows, call.typed_rows ? 1 : 0);
+  if (call.trace.parent_id != 0) head.PutText(kTrace, trident::TraceparentOf(call.trace));
   return head.Put(call.bytes ? kData : kArgs, call.args.size());
 }
 
 }  // namespace
 
 absl::StatusOr<trident::Reply> ToResult(Response&& response) {
-  if (response.code != absl::StatusCode::kOk) return absl::Status(response.code, response.payload);
+  if (response.code != absl::StatusCode::kOk) {
+    absl::Status failure(response.code, response.payload);
+    trident::SetRequestId(failure, response.request_id);
+    return failure;
+  }
   if (response.kind != Response::Kind::kRows) {
     return trident::Reply{.text = std::move(response.payload), .bytes = response.kind == Response::Kind::kBytes};
   }
@@ -100,6 +116,14 @@ bool Reader::ReadFlag(bool& flag) {
   uint64_t value = 0;
   const bool read = input_.ReadVarint64(&value);
   flag = value != 0;
+  return read;
+}
+
+bool Reader::ReadTrace(trident::Trace& trace) {
+  std::string text;
+  size_t skipped = 0;
+  const bool read = ReadBytes(text, skipped, kLongestTag, 0);
+  trident::ReadTraceparent(text, trace);
   return read;
 }
 
@@ -150,6 +174,9 @@ bool Reader::Read(Request& request) {
       case kOneOfSeveral:
         ok = ReadFlag(request.terms.one_of_several);
         break;
+      case kTrace:
+        ok = ReadTrace(request.call.trace);
+        break;
       case kTimeout:
         ok = input_.ReadVarint64(&request.timeout_us);
         break;
@@ -182,6 +209,9 @@ bool Reader::Read(Response& response) {
         break;
       case kNotBegun:
         ok = ReadFlag(response.not_begun);
+        break;
+      case kRequest:
+        ok = ReadBytes(response.request_id, skipped, kLongestTag, 0);
         break;
       case kElsewhere:
         ok = ReadFlag(response.send_elsewhere);
@@ -249,7 +279,7 @@ void Writer::Add(std::string_view function, const trident::Call& call, uint64_t 
 void Writer::Add(Response&& response) {
   Head head;
   head.PutIfSet(kId, response.id).PutIfSet(kCode, static_cast<uint64_t>(response.code));
-  head.PutIfSet(kNotBegun, response.not_begun ? 1 : 0);
+  head.PutIfSet(kNotBegun, response.not_begun ? 1 : 0).PutText(kRequest, response.request_id);
   head.PutIfSet(kElsewhere, response.send_elsewhere ? 1 : 0).Put(Sized(response.kind), response.payload.size());
   Head().Put(kEntry, head.size() + response.payload.size()).AppendTo(tail_);
   head.AppendTo(tail_);

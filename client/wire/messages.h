@@ -27,6 +27,9 @@ inline constexpr const char* kMaxArgsBytes = "drpc-max-args-bytes";
 inline constexpr const char* kSendElsewhere = "drpc-send-elsewhere";
 // The trailer of every failure of Execute that is the server's own answer: "no" for StreamReply.not_begun, else "yes".
 inline constexpr const char* kBegun = "drpc-begun";
+// The trailer that is StreamReply.request_id, and the header that stands in for ExecuteRequest.traceparent.
+inline constexpr const char* kRequestId = "x-request-id";
+inline constexpr const char* kTraceparent = "traceparent";
 
 // The most that Protobuf can frame, less room for the rest of a message.
 inline constexpr size_t kMaxPayloadBytes = size_t{2000} << 20;
@@ -56,6 +59,7 @@ struct Response {
   uint64_t id = 0;
   bool send_elsewhere = false;
   bool not_begun = false;
+  std::string request_id;
 };
 
 absl::StatusOr<trident::Reply> ToResult(Response&& response);
@@ -84,6 +88,7 @@ class Reader {
   bool ReadSize(int& size);
   bool ReadBytes(std::string& bytes, size_t& skipped, size_t limit, size_t padding);
   bool ReadFlag(bool& flag);
+  bool ReadTrace(trident::Trace& trace);
   bool Skip(uint32_t tag);
   bool AtLimit() const { return input_.BytesUntilLimit() == 0; }
 

@@ -6,8 +6,11 @@
 #include <chrono>
 
 #include "client/wire/messages.h"
+#include "client/wire/reports.h"
 #include "client/worker/protocol.h"
+#include "client/worker/reporter.h"
 #include "trident/execution/lineage.h"
+#include "trident/trace.h"
 
 namespace drpc {
 namespace {
@@ -50,7 +53,7 @@ absl::Status Attachment::Run(const std::shared_ptr<grpc::Channel>& channel, std:
       beat = now;
       if (!welcomed_ && now - started > kWelcomeTime) Abort();
       const std::lock_guard beating(mutex_);
-      if (welcomed_) Outgoing(0);
+      if (welcomed_) Beat();
       Flush();
     }
     if (queue_.AsyncNext(&tag, &ok, In(beat + period - now)) == grpc::CompletionQueue::GOT_EVENT) {
@@ -102,6 +105,7 @@ void Attachment::OnRead(bool ok) {
 
   lock.lock();
   holding_ = false;
+  if (first || incoming_.drained()) Beat();
   drained_ = drained_ || incoming_.drained();
   Flush();
   lock.unlock();
@@ -123,14 +127,19 @@ void Attachment::StartCall(v1::WorkerCall& request, trident::Deadline arrived) {
   if (request.function() >= offer_->plans.size()) return Answer(id, absl::InternalError("no such function here"));
   Lock lock(mutex_);
   Running& running = running_.try_emplace(id, *this, id).first->second;
+  if (request.profile()) running.profile = std::make_shared<trident::PlanReport>();
   lock.unlock();
+  trident::Trace trace{request.request_id()};
+  if (!request.traceparent().empty()) trident::ReadTraceparent(request.traceparent(), trace);
   const uint64_t timeout_us = std::min<uint64_t>(request.timeout_us(), microseconds(wire::kLongestTimeout).count());
   trident::Cancel cancel = offer_->plans[request.function()]->Start(
       {.args = std::move(*request.mutable_args()),
        .bytes = request.binary(),
        .typed_rows = request.typed_rows(),
        .deadline = arrived + microseconds(timeout_us),
-       .dispatcher = &running},
+       .dispatcher = &running,
+       .trace = trace,
+       .profile = running.profile},
       [self = shared_from_this(), id](absl::StatusOr<trident::Reply>&& result) {
         self->Answer(id, std::move(result));
       });
@@ -152,7 +161,9 @@ void Attachment::Answer(uint64_t id, absl::StatusOr<trident::Reply>&& result) {
   v1::WorkerReply reply;
   wire::ToWorkerReply(id, std::move(result), welcome_.max_reply_bytes(), reply);
   const std::lock_guard lock(mutex_);
-  running_.erase(id);
+  if (const auto ended = running_.extract(id); !ended.empty() && ended.mapped().profile != nullptr) {
+    *reply.mutable_profile() = wire::ToProto(*ended.mapped().profile);
+  }
   if (closed_) return;
   Outgoing(reply.output().size()).add_replies()->Swap(&reply);
   Flush();
@@ -223,6 +234,13 @@ v1::FromWorker& Attachment::Outgoing(size_t bytes) {
   }
   outgoing_bytes_ += kEntryBytes + bytes;
   return outgoing_;
+}
+
+void Attachment::Beat() {
+  if (closed_) return;
+  const trident::Report gained = offer_->reporter->TakeGains();
+  v1::FromWorker& message = Outgoing(0);
+  if (!gained.plans.empty() || !gained.counters.empty()) message.mutable_report()->MergeFrom(wire::ToProto(gained));
 }
 
 void Attachment::Flush() {

@@ -18,10 +18,13 @@
 
 namespace drpc {
 
+class Reporter;
+
 // What a worker serves. The plans are in the order of the hello's functions.
 struct Offer {
   v1::WorkerHello hello;
   std::vector<std::shared_ptr<const trident::Plan>> plans;
+  std::shared_ptr<Reporter> reporter;
 };
 
 // A small call is read, run and answered on the thread in Run. Safe to share between threads.
@@ -51,6 +54,7 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
     Attachment& attachment;
     uint64_t id;
     trident::Cancel cancel;
+    std::shared_ptr<trident::PlanReport> profile;
   };
   struct Nested {
     trident::Done done;
@@ -73,6 +77,8 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   // These need `mutex_`. The first gives the message to which to add about `bytes`.
   v1::FromWorker& Outgoing(size_t bytes);
   void Flush();
+  // A heartbeat, with what the plans and counters have gained.
+  void Beat();
 
   const std::shared_ptr<const Offer> offer_;
   grpc::ClientContext context_;

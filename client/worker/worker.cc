@@ -13,6 +13,7 @@
 #include "client/wire/messages.h"
 #include "client/worker/attachment.h"
 #include "client/worker/deployed.h"
+#include "client/worker/reporter.h"
 #include "client/worker/targets.h"
 #include "trident/state/store.h"
 #include "trident/text.h"
@@ -79,7 +80,7 @@ class Worker::Links {
     const bool collide = options_.engine.collide_hashes;
     if (absl::Status loaded = supervised_ ? deployed_->Open(**compiled) : LoadAlone(**compiled, collide); !loaded.ok())
       return loaded;
-    MakeOffer((*compiled)->functions());
+    MakeOffer(topology, (*compiled)->functions());
 
     const std::lock_guard lock(mutex_);
     for (Target& target : *targets) links_.push_back({.target = std::move(target)});
@@ -120,7 +121,7 @@ class Worker::Links {
     std::thread thread;
   };
 
-  void MakeOffer(std::vector<std::shared_ptr<const trident::Plan>> plans) {
+  void MakeOffer(const trident::Topology& topology, std::vector<std::shared_ptr<const trident::Plan>> plans) {
     auto offer = std::make_unique<Offer>();
     offer->hello.set_name(options_.name);
     offer->hello.set_pid(getpid());
@@ -132,6 +133,7 @@ class Worker::Links {
       function.set_shared_state(!plan->writes_local_state());
       function.set_repeatable(options_.repeatable && !plan->writes_state() && !plan->calls_functions());
     }
+    offer->reporter = std::make_shared<Reporter>(topology);
     offer->plans = std::move(plans);
     offer_ = {offer.release(), [this](const Offer* released) {
                 delete released;

@@ -51,6 +51,7 @@ class Deployment {
   std::shared_ptr<Instance> instance() const;
   const DeploymentJobs& jobs() const { return jobs_; }
 
+  const std::string& name() const { return name_; }
   // False until a first deploy has succeeded.
   bool exists() const;
   // Whether deploying this, with no files, would repeat the current version.

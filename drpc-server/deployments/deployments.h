@@ -59,12 +59,12 @@ class Deployments {
 
   absl::StatusOr<std::shared_ptr<const Deployment>> Find(const std::string& name) const;
   std::vector<v1::Deployment> List() const;
+  std::vector<std::shared_ptr<Deployment>> All() const;
 
  private:
   // Waits for the name's turn, and makes the deployment if there is none.
   absl::StatusOr<v1::Deployment> TakeTurn(const std::string& name, const Change& change);
   absl::Status NotFound(const std::string& name) const;
-  std::vector<std::shared_ptr<Deployment>> All() const;
 
   DataDir& dir_;
   Storage storage_;

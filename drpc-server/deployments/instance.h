@@ -12,6 +12,7 @@
 #include "drpc-server/deployments/storage.h"
 #include "drpc-server/gateway/function.h"
 #include "drpc/v1/admin.pb.h"
+#include "trident/metrics.h"
 
 namespace trident {
 class Topology;
@@ -43,6 +44,7 @@ class Instance {
   virtual Streams* streams() { return nullptr; }
   virtual const JobsOfVersion* jobs() const { return nullptr; }
   virtual void Describe(v1::Deployment& /*status*/) const {}
+  virtual trident::Report report() const = 0;
 };
 
 struct InstanceContext {

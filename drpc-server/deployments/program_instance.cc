@@ -25,6 +25,7 @@ class ProgramInstance final : public Instance {
   }
   std::shared_ptr<Function> Serve(const std::string& name) override { return program_->Serve(name); }
   Streams* streams() override { return &program_->streams(); }
+  trident::Report report() const override { return program_->report(); }
   void Describe(v1::Deployment& status) const override {
     for (v1::WorkerStatus& worker : program_->workers()) *status.add_workers() = std::move(worker);
   }

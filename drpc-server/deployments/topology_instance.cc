@@ -30,8 +30,10 @@ class PlanFunction final : public Function {
 
 class TopologyInstance final : public Instance {
  public:
-  TopologyInstance(std::shared_ptr<trident::CompiledTopology> topology, JobsOfVersion jobs, InstanceContext context)
+  TopologyInstance(trident::Topology definition, std::shared_ptr<trident::CompiledTopology> topology,
+                   JobsOfVersion jobs, InstanceContext context)
       : context_(std::move(context)),
+        definition_(std::move(definition)),
         topology_(std::move(topology)),
         jobs_(std::move(jobs)),
         as_admin_(context_.gateway) {}
@@ -58,9 +60,11 @@ class TopologyInstance final : public Instance {
 
   Streams* streams() override { return streams_.get(); }
   const JobsOfVersion* jobs() const override { return &jobs_; }
+  trident::Report report() const override { return trident::ReportOf(definition_); }
 
  private:
   InstanceContext context_;
+  trident::Topology definition_;
   std::shared_ptr<trident::CompiledTopology> topology_;
   JobsOfVersion jobs_;
   AsAdmin as_admin_;
@@ -74,7 +78,7 @@ absl::StatusOr<std::shared_ptr<Instance>> StartWithJobs(const trident::Topology&
   if (!context.resumed) {
     if (const auto checked = trident::CheckJobs(topology, context.engine); !checked.ok()) return checked.status();
   }
-  return std::make_shared<TopologyInstance>(*std::move(compiled), std::move(jobs), context);
+  return std::make_shared<TopologyInstance>(topology, *std::move(compiled), std::move(jobs), context);
 }
 
 absl::StatusOr<trident::TopologyFile> Parse(const v1::DeployRequest& request, const VersionFolder* folder) {
@@ -121,7 +125,7 @@ absl::StatusOr<std::shared_ptr<Instance>> StartTopologyFile(const v1::DeployRequ
                                       ", which was not uploaded");
   }
   absl::StatusOr<JobsOfVersion> jobs =
-      trident::JobNames(file->topology).empty() ? JobsOfVersion() : JobsOfFile(request, context);
+      trident::JobNames(file->topology).empty() ? JobsOfVersion() : JobsOfFile(request, context, file->topology);
   if (!jobs.ok()) return jobs.status();
   return StartWithJobs(file->topology, *std::move(jobs), context);
 }

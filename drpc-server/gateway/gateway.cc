@@ -8,6 +8,7 @@
 #include "drpc-server/gateway/failure.h"
 #include "drpc-server/gateway/running_call.h"
 #include "trident/text.h"
+#include "trident/trace.h"
 
 namespace drpc {
 
@@ -37,6 +38,14 @@ class Gateway::Version final : public Routes::Group {
   std::array<Scope, 3> scopes_;
 };
 
+Gateway::Gateway(trident::Engine& engine, const Limits& limits, Access access, MonitorOptions monitor)
+    : engine_(engine),
+      limits_(limits),
+      access_(std::move(access)),
+      admission_(limits),
+      monitor_(std::move(monitor)),
+      unknown_names_(NewMeter("")) {}
+
 trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done) {
   return Start(nullptr, Writes::kAny, function, std::move(call), std::move(done));
 }
@@ -54,7 +63,7 @@ trident::Cancel Gateway::DispatchReadOnly(std::string_view function, trident::Ca
 trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view name, trident::Call&& call,
                                trident::Done&& done, bool repeat) {
   const auto refuse = [&](absl::Status why) {
-    done(std::move(why));
+    done(Refuse(name, call, std::move(why)));
     return nullptr;
   };
   const bool nested = from != nullptr;
@@ -76,9 +85,38 @@ trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view na
 
   if (call.deadline == trident::kNoDeadline) call.deadline = now + limits_.default_timeout;
   call.dispatcher = &static_cast<Version&>(*route.group).scope(writes);
-  auto running =
-      std::make_shared<RunningCall>(engine_, admission_, share, bytes, std::move(route.group), std::move(done));
+  if (call.trace.request_id == 0) call.trace.request_id = trident::NewRequestId();
+  const CallMeter::Call facts{route.group->shown_deployment(), call.trace, bytes, nested, now};
+  auto running = std::make_shared<RunningCall>(engine_, admission_, *route.target->usage, facts, std::move(route.group),
+                                               std::move(done));
   return RunningCall::Start(std::move(running), function, std::move(call));
+}
+
+absl::Status Gateway::Refuse(std::string_view function, const trident::Call& call, absl::Status why) const {
+  const Routes::Route route = routes_.Resolve(nullptr, function);
+  const bool known = route.target != nullptr;
+  CallMeter::Call facts{known ? route.group->shown_deployment() : "", call.trace, call.args.size(),
+                        call.lineage != nullptr};
+  if (facts.trace.request_id == 0) facts.trace.request_id = trident::NewRequestId();
+  if (const auto& meter = known ? route.target->usage->meter : unknown_names_) meter->Record(facts, why);
+  trident::SetRequestId(why, trident::FormatRequestId(facts.trace.request_id));
+  return why;
+}
+
+std::shared_ptr<CallMeter> Gateway::NewMeter(const std::string& name) const {
+  return engine_.options().metrics ? std::make_shared<CallMeter>(name, monitor_) : nullptr;
+}
+
+std::vector<Gateway::Metered> Gateway::meters() const {
+  if (unknown_names_ == nullptr) return {};
+  std::vector<Metered> meters = {{.meter = unknown_names_}};
+  for (const std::string& name : routes_.Names()) {
+    const Routes::Route route = routes_.Resolve(nullptr, name);
+    if (route.target == nullptr || name == meters.back().name) continue;
+    const Routes::Usage& usage = *route.target->usage;
+    meters.push_back({name, std::string(route.group->shown_deployment()), usage.share.calls, usage.meter});
+  }
+  return meters;
 }
 
 absl::Status Gateway::CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat) {
@@ -129,6 +167,7 @@ std::shared_ptr<Gateway::Version> Gateway::MakeVersion(const std::string& deploy
   for (const auto& [name, function] : functions) {
     const Routes::Route serving = routes_.Resolve(nullptr, name);
     auto usage = serving.target != nullptr ? serving.target->usage : std::make_shared<Routes::Usage>();
+    if (serving.target == nullptr) usage->meter = NewMeter(name);
     const size_t cap = access_.RulesFor(name).max_concurrent_calls;
     if (serving.target == nullptr && cap != 0) usage->turns = std::make_shared<Turns>(engine_, cap);
     version->targets[name] = {usage->turns == nullptr ? function : usage->turns->Apply(function), usage};

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "client/wire/terms.h"
@@ -15,6 +16,7 @@
 #include "drpc-server/gateway/function.h"
 #include "drpc-server/gateway/routes.h"
 #include "drpc/limits.h"
+#include "drpc/monitor.h"
 #include "trident/call.h"
 #include "trident/engine.h"
 
@@ -24,8 +26,15 @@ namespace drpc {
 // UTF-8: any other reply is marked as bytes. See failure.h for the errors.
 class Gateway : public trident::Dispatcher {
  public:
-  Gateway(trident::Engine& engine, const Limits& limits, Access access = Access())
-      : engine_(engine), limits_(limits), access_(std::move(access)), admission_(limits) {}
+  // A name that is served, or the empty one for calls of all others.
+  struct Metered {
+    std::string name;
+    std::string deployment;
+    size_t under_way = 0;
+    std::shared_ptr<CallMeter> meter;
+  };
+
+  Gateway(trident::Engine& engine, const Limits& limits, Access access = Access(), MonitorOptions monitor = {});
   ~Gateway() override { Drain(); }
 
   // A door sets `call.caller` to what access() made of its caller.
@@ -55,6 +64,12 @@ class Gateway : public trident::Dispatcher {
 
   // For a door that knows an argument's size before it has the bytes.
   absl::Status CheckArgsSize(size_t bytes) const;
+  // Counts a call that fails before it is admitted, and gives `why` its request id.
+  absl::Status Refuse(std::string_view function, const trident::Call& call, absl::Status why) const;
+
+  // By name. None if calls are not counted.
+  std::vector<Metered> meters() const;
+  const MonitorOptions& monitor() const { return monitor_; }
 
   const Access& access() const { return access_; }
   const Limits& limits() const { return limits_; }
@@ -74,6 +89,7 @@ class Gateway : public trident::Dispatcher {
   trident::Cancel Start(Version* from, Writes writes, std::string_view name, trident::Call&& call, trident::Done&& done,
                         bool repeat = false);
   static absl::Status CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat);
+  std::shared_ptr<CallMeter> NewMeter(const std::string& name) const;
   absl::Status NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const;
   absl::Status Vet(const trident::Call& call, trident::Deadline now) const;
 
@@ -82,6 +98,8 @@ class Gateway : public trident::Dispatcher {
   Access access_;
   Admission admission_;
   Routes routes_;
+  MonitorOptions monitor_;
+  std::shared_ptr<CallMeter> unknown_names_;
 };
 
 }  // namespace drpc

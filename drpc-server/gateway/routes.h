@@ -17,6 +17,8 @@
 
 namespace drpc {
 
+class CallMeter;
+
 // Safe to share between threads. No function is destroyed under its lock, as that runs users' code.
 class Routes {
  public:
@@ -24,6 +26,8 @@ class Routes {
   struct Usage {
     Admission::Share share;
     std::shared_ptr<Turns> turns;
+    // Null if calls are not counted.
+    std::shared_ptr<CallMeter> meter;
   };
   struct Target {
     std::shared_ptr<Function> function;
@@ -32,6 +36,9 @@ class Routes {
   // The functions of one deployment at one moment. A call keeps the group that it began on, and its `call` steps look
   // there first.
   struct Group : std::enable_shared_from_this<Group> {
+    // Empty for functions that are served from outside, which are held under a name in brackets or under none.
+    std::string_view shown_deployment() const { return deployment.starts_with('(') ? std::string_view() : deployment; }
+
     std::string deployment;
     std::map<std::string, Target, std::less<>> targets;
   };

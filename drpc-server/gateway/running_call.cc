@@ -2,6 +2,7 @@
 
 #include "drpc-server/gateway/failure.h"
 #include "trident/text.h"
+#include "trident/trace.h"
 
 namespace drpc {
 namespace {
@@ -46,8 +47,9 @@ void RunningCall::Finish(absl::StatusOr<trident::Reply>&& result) {
 
   if (timer_) engine_.Forget(*timer_);
   MakePresentable(result, engine_.options().max_reply_bytes);
+  if (done) Note(result);
   // Before the answer, so that a caller who then calls again finds the place free.
-  admission_.Leave(share_, bytes_);
+  admission_.Leave(usage_.share, facts_.args_bytes);
   if (done) done(std::move(result));
 }
 
@@ -55,10 +57,24 @@ void RunningCall::Abort(const absl::Status& why) {
   std::unique_lock lock(mutex_);
   trident::Done done = std::exchange(done_, nullptr);
   trident::Cancel stop_work = std::exchange(stop_work_, nullptr);
+  absl::StatusOr<trident::Reply> answer = why;
+  // Under the lock, as the server may shut down once the work has stopped.
+  if (done) Note(answer);
   lock.unlock();
 
   if (stop_work) stop_work(why);
-  if (done) done(why);
+  if (done) done(std::move(answer));
+}
+
+void RunningCall::Note(absl::StatusOr<trident::Reply>& answer) const {
+  if (usage_.meter != nullptr) usage_.meter->Record(facts_, answer.status());
+  if (answer.ok()) {
+    answer->request_id = facts_.trace.request_id;
+    return;
+  }
+  absl::Status failure = answer.status();
+  trident::SetRequestId(failure, trident::FormatRequestId(facts_.trace.request_id));
+  answer = std::move(failure);
 }
 
 }  // namespace drpc

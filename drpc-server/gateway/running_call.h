@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "drpc-server/gateway/admission.h"
+#include "drpc-server/gateway/call_meter.h"
 #include "drpc-server/gateway/function.h"
+#include "drpc-server/gateway/routes.h"
 #include "trident/call.h"
 #include "trident/engine.h"
 
@@ -18,14 +20,14 @@ namespace drpc {
 // Answers its caller exactly once: with the function's result, or sooner at the deadline or on cancellation.
 class RunningCall {
  public:
-  // Takes over a place in `admission`, for `bytes`. `pin`, which owns `share`, is kept at least until the work has
-  // stopped.
-  RunningCall(trident::Engine& engine, Admission& admission, Admission::Share& share, size_t bytes,
+  // Takes over a place in `admission`, for the argument. `pin`, which owns `usage`, is kept at least until the work
+  // has stopped.
+  RunningCall(trident::Engine& engine, Admission& admission, Routes::Usage& usage, const CallMeter::Call& facts,
               std::shared_ptr<const void> pin, trident::Done done)
       : engine_(engine),
         admission_(admission),
-        share_(share),
-        bytes_(bytes),
+        usage_(usage),
+        facts_(facts),
         pin_(std::move(pin)),
         done_(std::move(done)) {}
 
@@ -34,11 +36,13 @@ class RunningCall {
  private:
   void Finish(absl::StatusOr<trident::Reply>&& result);
   void Abort(const absl::Status& why);
+  // Counts the answer, and gives it the request id.
+  void Note(absl::StatusOr<trident::Reply>& answer) const;
 
   trident::Engine& engine_;
   Admission& admission_;
-  Admission::Share& share_;
-  size_t bytes_;
+  Routes::Usage& usage_;
+  const CallMeter::Call facts_;
   std::shared_ptr<const void> pin_;
 
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include "client/wire/transport.h"
 #include "drpc-server/gateway/failure.h"
 #include "drpc-server/grpc/caller.h"
+#include "trident/trace.h"
 
 namespace drpc {
 namespace {
@@ -63,7 +64,8 @@ absl::StatusOr<std::string> Lane::Identify(const grpc::ServerContext& context) c
 
 trident::Cancel Lane::Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request, trident::Done done) {
   if (!caller.ok() || request.skipped_bytes != 0) {
-    done(caller.ok() ? gateway_.CheckArgsSize(request.skipped_bytes) : caller.status());
+    done(gateway_.Refuse(request.function, request.call,
+                         caller.ok() ? gateway_.CheckArgsSize(request.skipped_bytes) : caller.status()));
     return nullptr;
   }
   if (!caller->empty()) request.call.caller = *caller;
@@ -77,7 +79,8 @@ wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {
             .payload = std::string(result.status().message()),
             .code = result.status().code(),
             .send_elsewhere = Classify(result.status()) == Failure::kShuttingDown,
-            .not_begun = MayPassElsewhere(Classify(result.status()))};
+            .not_begun = MayPassElsewhere(Classify(result.status())),
+            .request_id = trident::RequestIdOf(result.status())};
   }
   if (!result->rows) return {.kind = result->bytes ? Kind::kBytes : Kind::kText, .payload = std::move(result->text)};
   const size_t limit = gateway_.engine().options().max_reply_bytes;

@@ -8,6 +8,7 @@
 
 #include "client/wire/transport.h"
 #include "drpc-server/grpc/lane.h"
+#include "trident/trace.h"
 
 namespace drpc {
 namespace {
@@ -44,6 +45,10 @@ class UnaryCall {
     }
     message_.Clear();
     request.call.deadline = DeadlineOf(context_);
+    const auto header = context_.client_metadata().find(wire::kTraceparent);
+    if (header != context_.client_metadata().end() && request.call.trace.parent_id == 0) {
+      trident::ReadTraceparent({header->second.data(), header->second.size()}, request.call.trace);
+    }
     cancel_ = lane_.Dispatch(lane_.Identify(context_), std::move(request),
                              [this](absl::StatusOr<trident::Reply>&& result) { Answer(std::move(result)); });
   }
@@ -54,6 +59,7 @@ class UnaryCall {
     if (response.code != absl::StatusCode::kOk) {
       if (response.send_elsewhere) context_.AddTrailingMetadata(wire::kSendElsewhere, "1");
       context_.AddTrailingMetadata(wire::kBegun, response.not_begun ? "no" : "yes");
+      if (!response.request_id.empty()) context_.AddTrailingMetadata(wire::kRequestId, response.request_id);
       responder_.FinishWithError({static_cast<grpc::StatusCode>(response.code), response.payload}, sent_.tag());
       return;
     }

@@ -85,7 +85,8 @@ std::optional<Response> BrowserRules::Intercept(const Request& request) const {
   }
   if (request.method != "OPTIONS") return std::nullopt;
   return Response{.headers = {{"Access-Control-Allow-Methods", "GET, POST, PUT, DELETE"},
-                              {"Access-Control-Allow-Headers", "Authorization, Content-Type, Drpc-Bytes, Drpc-Timeout"},
+                              {"Access-Control-Allow-Headers",
+                               "Authorization, Content-Type, Drpc-Bytes, Drpc-Timeout, Traceparent, Tracestate"},
                               {"Access-Control-Max-Age", "600"}}};
 }
 

@@ -2,9 +2,11 @@
 #include <chrono>
 #include <utility>
 
+#include "drpc-server/gateway/failure.h"
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/http/route.h"
 #include "trident/text.h"
+#include "trident/trace.h"
 
 namespace drpc::http {
 namespace {
@@ -22,15 +24,35 @@ absl::Status ReadOptions(const Headers& headers, trident::Call& call) {
     if (!timeout.ok()) return absl::InvalidArgumentError("Drpc-Timeout: " + std::string(timeout.status().message()));
     call.deadline = trident::Clock::now() + std::min<std::chrono::nanoseconds>(*timeout, std::chrono::years(1));
   }
+  if (const std::string_view given = headers["traceparent"]; !given.empty())
+    trident::ReadTraceparent(given, call.trace);
   const std::string_view bytes = headers["drpc-bytes"];
   call.bytes = bytes == "true";
   if (call.bytes || bytes.empty() || bytes == "false") return absl::OkStatus();
   return absl::InvalidArgumentError("Drpc-Bytes: " + trident::Quote(bytes) + " is neither true nor false");
 }
 
+// Still percent-encoded.
+std::string_view NameIn(const Request& request) {
+  const std::string_view rest = std::string_view(request.path).substr(kPrefix.size());
+  return rest.substr(0, rest.find('/'));
+}
+
+// Counts a call that cannot be handed to the gateway.
+absl::Status Refuse(const Gateway& gateway, const Request& request, const absl::Status& why) {
+  trident::Call call;
+  trident::ReadTraceparent(request.headers["traceparent"], call.trace);
+  return gateway.Refuse(PercentDecode(NameIn(request)).value_or(""), call, why);
+}
+
+void RefuseLongBody(const Gateway& gateway, const Request& request, Response& refusal) {
+  const absl::Status why = Fail(Failure::kOverLimit, "the body is over the limit (max-args-bytes)");
+  refusal.headers.emplace_back("X-Request-Id", trident::RequestIdOf(Refuse(gateway, request, why)));
+}
+
 absl::StatusOr<NamedCall> ReadCall(const Access& access, Request& request) {
   const std::string_view rest = std::string_view(request.path).substr(kPrefix.size());
-  const std::string_view name = rest.substr(0, rest.find('/'));
+  const std::string_view name = NameIn(request);
   std::optional<std::string> function = PercentDecode(name);
   std::optional<std::string> args = PercentDecode(rest.substr(std::min(name.size() + 1, rest.size())));
   if (!function || !args) return absl::InvalidArgumentError("the path has a % without two hex digits; write it as %25");
@@ -49,8 +71,14 @@ absl::StatusOr<NamedCall> ReadCall(const Access& access, Request& request) {
 }
 
 Response ResponseOf(absl::StatusOr<trident::Reply>&& reply) {
-  if (!reply.ok()) return ErrorResponse(reply.status());
-  return {.content_type = reply->bytes ? "application/octet-stream" : kText, .body = std::move(reply->text)};
+  if (!reply.ok()) {
+    Response error = ErrorResponse(reply.status());
+    error.headers.emplace_back("X-Request-Id", trident::RequestIdOf(reply.status()));
+    return error;
+  }
+  return {.content_type = reply->bytes ? "application/octet-stream" : kText,
+          .body = std::move(reply->text),
+          .request_id = reply->request_id};
 }
 
 trident::Cancel Execute(Gateway& gateway, Request& request, std::shared_ptr<Responder> responder) {
@@ -64,7 +92,7 @@ trident::Cancel Execute(Gateway& gateway, Request& request, std::shared_ptr<Resp
   };
   absl::StatusOr<NamedCall> named = ReadCall(gateway.access(), request);
   if (!named.ok()) {
-    done(named.status());
+    done(Refuse(gateway, request, named.status()));
     return nullptr;
   }
   return read_only ? gateway.DispatchReadOnly(named->function, std::move(named->call), std::move(done))
@@ -73,6 +101,9 @@ trident::Cancel Execute(Gateway& gateway, Request& request, std::shared_ptr<Resp
 
 }  // namespace
 
-Route CallRoute(Gateway& gateway) { return {std::string(kPrefix) + '*', std::bind_front(Execute, std::ref(gateway))}; }
+Route CallRoute(Gateway& gateway) {
+  return {std::string(kPrefix) + '*', std::bind_front(Execute, std::ref(gateway)),
+          std::bind_front(RefuseLongBody, std::cref(gateway))};
+}
 
 }  // namespace drpc::http

@@ -6,6 +6,7 @@
 #include "drpc-server/http/browsers.h"
 #include "drpc-server/http/parser.h"
 #include "trident/text.h"
+#include "trident/trace.h"
 
 namespace drpc::http {
 namespace {
@@ -38,6 +39,8 @@ class Session final : public tcp::Session, public Responder {
   size_t Receive(std::string_view bytes) override {
     Parser::Progress progress = parser_.Read(bytes);
     if (progress.refusal) {
+      const Route* const route = progress.refusal->status == 413 ? site_.Find(request_.path) : nullptr;
+      if (route != nullptr && route->on_too_long) route->on_too_long(request_, *progress.refusal);
       headers_only_ = request_.method == "HEAD";
       connection_.Send(Write(*std::move(progress.refusal), false));
     } else if (progress.head_done && !Admit(progress.request_done)) {
@@ -90,7 +93,9 @@ class Session final : public tcp::Session, public Responder {
     if (output.last || parser_.is_http_1_0()) add("Connection", output.last ? "close" : "keep-alive");
     if (const std::string_view origin = site_.browsers.ListedOrigin(request_); !origin.empty()) {
       add("Access-Control-Allow-Origin", origin);
+      add("Access-Control-Expose-Headers", "X-Request-Id");
     }
+    if (response.request_id != 0) add("X-Request-Id", trident::FormatRequestId(response.request_id));
     for (const auto& [name, value] : response.headers) add(name, value);
     head.append("\r\n");
     if (!headers_only_) output.body = std::move(response.body);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,8 @@ struct Response {
   std::string body;
   // Further headers. Their values must hold no control character.
   std::vector<std::pair<std::string_view, std::string>> headers;
+  // For the header X-Request-Id, unless it is 0.
+  uint64_t request_id = 0;
 };
 
 // Storm's error body, for a refusal that is HTTP's own.

@@ -31,6 +31,8 @@ struct Route {
   // browsers; it lasts until the response, and its body may be moved. The result, unless empty, is called if the caller
   // goes away first.
   std::function<trident::Cancel(Request& request, std::shared_ptr<Responder> responder)> handle;
+  // If it is set, it hears of a request whose body is over the limit, and may add to the refusal.
+  std::function<void(const Request& request, Response& refusal)> on_too_long;
 };
 
 // Storm's /drpc/FUNCTION and /drpc/FUNCTION/ARGS.

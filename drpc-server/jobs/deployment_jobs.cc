@@ -2,6 +2,7 @@
 
 #include "drpc-server/gateway/as_admin.h"
 #include "drpc-server/gateway/gateway.h"
+#include "trident/metrics/meters.h"
 #include "trident/text/message.h"
 #include "trident/topology_file.h"
 
@@ -65,14 +66,15 @@ std::vector<std::string> DeploymentJobs::names() const {
   return names_;
 }
 
-absl::StatusOr<JobsOfVersion> JobsOfFile(const v1::DeployRequest& request, const InstanceContext& context) {
+absl::StatusOr<JobsOfVersion> JobsOfFile(const v1::DeployRequest& request, const InstanceContext& context,
+                                         const trident::Topology& counted_with) {
   trident::TopologyFileOptions deployed = FileOptionsOf(request, context.folder.get());
   deployed.standard_output = [log = context.log](std::string_view text) {
     if (text.ends_with('\n')) text.remove_suffix(1);
     log->Add(kLogSource, text);
   };
   // It keeps the uploaded files for as long as a run may read them.
-  const auto redefine = [deployed, text = request.topology().text(), folder = context.folder](
+  const auto redefine = [deployed, counted_with, text = request.topology().text(), folder = context.folder](
                             const trident::Arguments& arguments,
                             const std::string& working_folder) -> absl::StatusOr<trident::Topology> {
     trident::TopologyFileOptions options = deployed;
@@ -82,6 +84,7 @@ absl::StatusOr<JobsOfVersion> JobsOfFile(const v1::DeployRequest& request, const
     }
     const absl::StatusOr<trident::TopologyFile> file = trident::ParseTopologyFile(text, options);
     if (!file.ok()) return file.status();
+    trident::ShareMeters(counted_with, file->topology);
     return file->topology;
   };
   const absl::StatusOr<trident::Topology> topology = redefine({}, "");

@@ -39,6 +39,7 @@ class DeploymentJobs {
 };
 
 // Reads the file again for each start that has arguments of its own. Its jobs' standard output goes to the log.
-absl::StatusOr<JobsOfVersion> JobsOfFile(const v1::DeployRequest& request, const InstanceContext& context);
+absl::StatusOr<JobsOfVersion> JobsOfFile(const v1::DeployRequest& request, const InstanceContext& context,
+                                         const trident::Topology& counted_with);
 
 }  // namespace drpc

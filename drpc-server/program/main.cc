@@ -19,7 +19,7 @@ using flags::Exit;
 constexpr int kUnsetPort = -2;
 
 Exit Report(const absl::Status& status, Exit exit) {
-  std::cerr << status.message() << '\n';
+  LogFailure(std::string(status.message()));
   return exit;
 }
 
@@ -84,13 +84,20 @@ int Main(int argc, char** argv) {
   }
   program.OnRun([&] {
     StartLog();
+    // First, so that errors in the other settings have that form.
+    for (const auto& [setting, value] : given) {
+      if (setting->name == "log-format") setting->set(value).IgnoreError();
+    }
     const absl::StatusOr<StormConfig> storm = config ? ReadConfig(*config, options) : StormConfig();
     if (!storm.ok()) return Report(storm.status(), Exit::kWrongUse);
     for (const auto& [setting, value] : given) {
       if (const absl::Status set = setting->set(value); !set.ok()) {
-        std::cerr << "drpc-server: --" << setting->name << ": ";
-        return Report(set, Exit::kWrongUse);
+        return Report({set.code(), "drpc-server: --" + setting->name + ": " + std::string(set.message())},
+                      Exit::kWrongUse);
       }
+    }
+    if (options.monitor.on_call && !options.engine.metrics) {
+      return Report(absl::InvalidArgumentError("log-calls needs metrics, which is false"), Exit::kWrongUse);
     }
     if (const absl::Status met = storm->Finish(options); !met.ok()) return Report(met, Exit::kWrongUse);
     // Thrift has no TLS, so it would let in the callers that the other doors keep out for want of a certificate.

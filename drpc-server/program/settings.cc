@@ -1,6 +1,7 @@
 #include "drpc-server/program/settings.h"
 
 #include "drpc-server/program/access_file.h"
+#include "drpc-server/program/log.h"
 
 namespace drpc {
 
@@ -60,6 +61,12 @@ std::vector<Setting> SettingsOf(ServerOptions& options) {
       {"max-call-depth", "N", "How deep `call` steps may nest [16]", IntoNumber(engine.max_call_depth, 1, 256)},
       {"max-nested-calls", "N", "The calls that one call may have under way [10000]",
        IntoNumber(engine.max_nested_calls, 1, 1'000'000'000)},
+      {"metrics", "BOOL", "Counts and times calls and steps [true]", flags::IntoBool(engine.metrics)},
+      {"slow-call", "DURATION", "From when on a call is kept and logged as slow [1s]",
+       flags::IntoDuration(options.monitor.slow_call)},
+      {"log-format", "text|json", "The form of the lines on standard error [text]", SetLogFormat},
+      {"log-calls", "none|problems|all", "The calls that are logged; problems are failed or slow ones [none]",
+       std::bind_front(SetLoggedCalls, std::ref(options.monitor))},
   };
 }
 

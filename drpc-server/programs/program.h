@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "drpc-server/gateway/function.h"
 #include "drpc/v1/admin.pb.h"
+#include "trident/metrics.h"
 #include "trident/store.h"
 
 namespace drpc {
@@ -57,6 +58,8 @@ class Program {
   virtual std::shared_ptr<Function> Serve(const std::string& name, bool writes_state = true) = 0;
 
   virtual std::vector<v1::WorkerStatus> workers() const = 0;
+  // What all its processes have reported.
+  virtual trident::Report report() const = 0;
 
   // Usable before the program is ready. They run in one of its processes at a time.
   virtual Streams& streams() = 0;

@@ -240,6 +240,7 @@ absl::Status Supervisor::Admit(const std::string& token, const std::shared_ptr<M
   child->listening = nullptr;
   child->member = member;
   child->kill_at = trident::kNoDeadline;
+  member->deployed = true;
   pool_->Join(*member);
   const auto attached = [](const Slot& slot) { return slot.child != nullptr && slot.child->member != nullptr; };
   ready_ = ready_ || std::ranges::all_of(slots_, attached);

@@ -63,7 +63,7 @@ class CallSession final : public Session {
   }
 
   void Refuse(const std::string& method, Protocol& /*input*/, const absl::Status& why) override {
-    connection().Send(method == "execute" ? Reply(ResultOf(why)) : NoSuchMethod(kHint));
+    connection().Send(method == "execute" ? Reply(ResultOf(gateway_.Refuse("", {}, why))) : NoSuchMethod(kHint));
   }
 
   Gateway& gateway_;

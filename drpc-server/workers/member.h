@@ -85,6 +85,8 @@ struct Member {
   std::string name;
   // Set if it runs on this machine.
   uint32_t pid = 0;
+  // Whether it belongs to a deployment, and so may have streams.
+  bool deployed = false;
   // Ends its stream, and tells of a change to `state` or `gone`. Both are called under the lock.
   std::function<void()> disconnect;
   std::function<void()> on_change = [] {};

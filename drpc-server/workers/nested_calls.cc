@@ -63,7 +63,8 @@ void NestedCalls::Start(v1::NestedCall& request) {
                      .typed_rows = request.typed_rows(),
                      .deadline = parent->call.deadline,
                      .caller = parent->call.caller,
-                     .lineage = *lineage};
+                     .lineage = *lineage,
+                     .trace = parent->call.trace};
   const trident::Deadline now = trident::Clock::now();
   if (request.timeout_us() != 0 && request.timeout_us() < wire::TimeoutUs(call.deadline, now)) {
     call.deadline = now + std::chrono::microseconds(request.timeout_us());

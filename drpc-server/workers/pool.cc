@@ -4,13 +4,17 @@
 #include <algorithm>
 #include <tuple>
 
+#include "client/wire/reports.h"
 #include "client/worker/protocol.h"
+#include "trident/metrics/reports.h"
+#include "trident/trace.h"
 
 namespace drpc {
 namespace {
 
 // What a call adds to a message, apart from its argument.
 constexpr size_t kEntryBytes = 32;
+constexpr size_t kMostReportedSteps = 10'000;
 
 using State = Member::State;
 
@@ -213,11 +217,15 @@ bool Pool::NextMessage(Member& member, v1::ToWorker& message) {
     entry.set_typed_rows(sent->call.typed_rows);
     entry.set_timeout_us(wire::TimeoutUs(sent->call.deadline, now));
     entry.set_nested(sent->nested());
+    entry.set_request_id(sent->call.trace.request_id);
+    if (sent->call.trace.parent_id != 0) entry.set_traceparent(trident::TraceparentOf(sent->call.trace));
+    entry.set_profile(sent->call.profile != nullptr);
   }
   return true;
 }
 
 void Pool::Receive(Member& member, v1::FromWorker& message) {
+  if (message.has_report()) TakeReport(member, message.report());
   std::vector<std::pair<CallPointer, v1::WorkerReply*>> answered;
   answered.reserve(message.replies_size());
   {
@@ -240,8 +248,29 @@ void Pool::Receive(Member& member, v1::FromWorker& message) {
   if (!answered.empty()) member.has_answered = true;
   const size_t max_bytes = engine_.options().max_reply_bytes;
   for (const auto& [call, reply] : answered) {
+    if (call->call.profile != nullptr) *call->call.profile = wire::FromProto(reply->profile());
     std::exchange(call->done, nullptr)(wire::FromWorkerReply(*reply, call->call.typed_rows, max_bytes));
   }
+}
+
+void Pool::TakeReport(const Member& member, const v1::Report& message) {
+  trident::Report gained = wire::FromProto(message);
+  // A worker from outside speaks only for the functions that it may serve.
+  std::erase_if(gained.plans, [&](const trident::PlanReport& plan) {
+    const auto& own = member.hello.functions();
+    return !member.deployed && (plan.kind != trident::PlanReport::Kind::kFunction ||
+                                std::ranges::find(own, plan.name, &v1::WorkerFunction::name) == own.end());
+  });
+  const std::lock_guard lock(mutex_);
+  if (!member.deployed) {
+    std::erase_if(report_.plans, [this](const trident::PlanReport& plan) { return !queues_.contains(plan.name); });
+  }
+  AddTo(report_, gained, kMostReportedSteps);
+}
+
+trident::Report Pool::report() const {
+  const std::lock_guard lock(mutex_);
+  return report_;
 }
 
 std::shared_ptr<const PoolCall> Pool::Find(const Member& member, uint64_t id) const {

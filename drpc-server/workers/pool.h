@@ -16,6 +16,7 @@
 #include "drpc-server/workers/timing.h"
 #include "drpc/v1/admin.pb.h"
 #include "trident/engine.h"
+#include "trident/metrics.h"
 
 namespace drpc {
 
@@ -34,12 +35,14 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   std::vector<v1::WorkerStatus> Describe() const;
   v1::WorkerStatus Describe(const Member& member) const;
+  // The sum of what its workers have reported, those that have gone too.
+  trident::Report report() const;
 
   // The rest is for a worker's stream, from Join to Leave.
   void Join(Member& member);
   // Waits until there is something to send, and adds it to `message`. False after Leave.
   bool NextMessage(Member& member, v1::ToWorker& message);
-  // Takes a message's replies and `draining`.
+  // Takes a message's replies, report and `draining`.
   void Receive(Member& member, v1::FromWorker& message);
   // Null unless the worker has this call, and it is not cancelled. It ends only in Receive or Leave.
   std::shared_ptr<const PoolCall> Find(const Member& member, uint64_t id) const;
@@ -66,6 +69,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   trident::Cancel Start(CallQueue& queue, trident::Call&& call, trident::Done&& done);
   void Cancel(const CallPointer& call, const absl::Status& why);
   void Tick();
+  void TakeReport(const Member& member, const v1::Report& message);
 
   // All of these need the lock. Sharing, in pool.cc:
   const std::shared_ptr<CallQueue>& QueueOf(const std::string& name, bool writes_state);
@@ -99,6 +103,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   std::map<std::string, std::shared_ptr<CallQueue>> queues_;
   std::vector<Member*> members_;
   Quarantine quarantine_;
+  trident::Report report_;
   std::string vacancy_cause_;
   uint64_t ticks_ = 0;
   bool ticking_ = false;

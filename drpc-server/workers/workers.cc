@@ -26,6 +26,7 @@ class LaunchedProgram final : public Program, public std::enable_shared_from_thi
     return supervisor_->pool()->Serve(name, writes_state, shared_from_this());
   }
   std::vector<v1::WorkerStatus> workers() const override { return supervisor_->Describe(); }
+  trident::Report report() const override { return supervisor_->pool()->report(); }
   Streams& streams() override { return supervisor_->streams(); }
 
  private:
@@ -79,6 +80,8 @@ absl::StatusOr<std::shared_ptr<Program>> Workers::Launch(ProgramSpec spec) {
 }
 
 std::vector<v1::WorkerStatus> Workers::attached() const { return parts_->outside->pool().Describe(); }
+
+trident::Report Workers::attached_report() const { return parts_->outside->pool().report(); }
 
 void Workers::ReleaseIdleNames() { parts_->outside->ReleaseNames(trident::Clock::now()); }
 

@@ -30,6 +30,7 @@ class Workers {
 
   // The outside workers.
   std::vector<v1::WorkerStatus> attached() const;
+  trident::Report attached_report() const;
 
   // Frees the names whose outside workers have all gone, which are otherwise kept for a while. For use before a deploy.
   void ReleaseIdleNames();

@@ -1,4 +1,4 @@
-// A program whose one function does as its argument says.
+// A program whose function `obey` does as its argument says, and whose `trace` tells of its call.
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,6 +11,8 @@
 #include <string_view>
 
 #include "drpc/worker.h"
+#include "trident/metrics.h"
+#include "trident/trace.h"
 
 namespace {
 
@@ -44,5 +46,11 @@ int main() {
   topology.NewDrpcStream("obey").Each({"args"}, Obey, {"out"}).ReplyText("out");
   topology.NewDrpcStream("obey-inline").Each({"args"}, trident::NonBlocking(Obey), {"out"}).ReplyText("out");
   topology.NewDrpcStream("relay").Call("obey", {"args"}, {"out"}).ReplyText("out");
+  const auto ids = [traced = trident::Counter(topology, "traced")](std::string_view nested) {
+    traced.Add();
+    const trident::Trace trace = trident::CurrentTrace();
+    return trident::FormatRequestId(trace.request_id) + " " + TraceparentOf(trace) + "|" + std::string(nested);
+  };
+  topology.NewDrpcStream("trace").Call("ids", {"args"}, {"nested"}).Each({"nested"}, ids, {"out"}).ReplyText("out");
   return drpc::Serve(topology, {.repeatable = drpc::Argument("repeatable", "yes") == "yes"});
 }

@@ -51,9 +51,12 @@ struct Definition {
   // For a stream, a look-up table or a job's step.
   std::optional<SourceSpec> source;
   StreamOptions options;
+  // For a step of a Job.
+  std::string job;
 };
 
 struct JobPlan;
+class Meters;
 
 struct Blueprint {
   static const std::shared_ptr<Blueprint>& Of(const Topology& topology) { return topology.blueprint_; }
@@ -65,6 +68,10 @@ struct Blueprint {
   std::function<std::string(std::string_view)> redact;
   // Their steps are not among the definitions, as each is compiled when its turn comes.
   std::vector<std::shared_ptr<JobPlan>> jobs;
+
+  std::shared_ptr<Meters> meters;
+  // Whether it is compiled for a job's steps, so that its other plans are copies, which reports leave out.
+  bool for_job = false;
 };
 
 absl::StatusOr<std::shared_ptr<CompiledTopology>> CompileBlueprint(const Blueprint& blueprint, Engine& engine);

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 
 #include "trident/api/compiled.h"
+#include "trident/metrics/meters.h"
 #include "trident/operators/operators.h"
 #include "trident/state/catalog.h"
 #include "trident/text/message.h"
@@ -72,7 +74,18 @@ class Compiler {
       AddReply(graph, flows.back(), ReplyForm::kRows);
     }
     if (stream != nullptr) stream->Settle(states_);
-    compiled_->Add(definition, Fuse(graph), std::move(stream));
+    compiled_->Add(definition, Metered(definition, Fuse(graph)), std::move(stream));
+  }
+
+  Program Metered(const Definition& definition, Program program) const {
+    using Kind = PlanReport::Kind;
+    constexpr std::array kKinds = {Kind::kFunction, Kind::kStream, Kind::kBatch, Kind::kTable, Kind::kJobStep};
+    const Kind kind = kKinds[static_cast<size_t>(definition.kind)];
+    program.meter = std::make_shared<PlanMeter>(
+        kind, definition.job.empty() ? definition.name : Cat(definition.job, ".", definition.name), OutlineOf(program));
+    program.meters = blueprint_.meters;
+    if (!blueprint_.for_job || kind == Kind::kJobStep) program.meter = program.meters->Enrol(program.meter);
+    return program;
   }
 
   static void CheckName(const std::string& name) {

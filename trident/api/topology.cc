@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trident/api/blueprint.h"
+#include "trident/metrics/meters.h"
 #include "trident/operators/operators.h"
 #include "trident/text/message.h"
 
@@ -61,7 +62,7 @@ Stream Batch::Input(std::string name, Schema schema) const {
       });
 }
 
-Topology::Topology() : blueprint_(std::make_shared<Blueprint>()) {}
+Topology::Topology() : blueprint_(std::make_shared<Blueprint>()) { blueprint_->meters = std::make_shared<Meters>(); }
 
 Stream Topology::NewDrpcStream(std::string name) {
   return Definition::AddSource(Define(*blueprint_, Definition::Kind::kFunction, std::move(name)),

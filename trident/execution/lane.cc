@@ -76,7 +76,11 @@ struct Lane::Stage {
   size_t next_edge = 0;
 };
 
-Lane::Lane(Run& run, size_t index) : run_(run), index_(index), stages_(run.program().steps.size()) {}
+Lane::Lane(Run& run, size_t index)
+    : run_(run), index_(index), stages_(run.program().steps.size()), tally_(run.program().meter) {
+  // Only a large input has further lanes, and they serve one run.
+  if (index != 0) tally_.Join(run.options().metrics || run.call().profile != nullptr);
+}
 
 Lane::~Lane() = default;
 
@@ -92,6 +96,14 @@ void Lane::Enter(Place place) {
   place_ = place;
   work_ = 0;
   if (place == Place::kPool) slice_ends_ = Clock::now() + kTimeSlice;
+  if (!step_waits_) tally_.Resume();
+}
+
+void Lane::Leave(Halt halt) {
+  if (halt != Halt::kEnded) tally_.TimeAll(at_);
+  tally_.Lap(at_);
+  // A further lane with no rows in hand waits for its turn, which is no step's doing.
+  step_waits_ = halt == Halt::kWaiting && (index_ == 0 || !stack_.empty());
 }
 
 bool Lane::Spend(size_t work) {
@@ -102,6 +114,7 @@ bool Lane::Spend(size_t work) {
     if (Clock::now() > slice_ends_) return false;
   }
   work_ += work;
+  if (work_ > kInlineWork) tally_.TimeAll(at_);
   return true;
 }
 
@@ -130,6 +143,7 @@ Halt Lane::Drain() {
       if (!Feed(stage)) return Halt::kYield;
     } else if (stage.offset < stage.end) {
       stage.Slice(run_.options().chunk_rows);
+      tally_.AddRows(stage.rows.node, stage.chunk.rows);
     } else if (stage.unfinished) {
       if (const Halt halt = Produce(stage); halt != Halt::kEnded) return halt;
     } else {
@@ -141,7 +155,8 @@ Halt Lane::Drain() {
 
 bool Lane::Feed(Stage& parent) {
   const Edge& edge = parent.step.edges[parent.next_edge];
-  Stage& child = StageOf(at_ = edge.to);
+  At(edge.to);
+  Stage& child = StageOf(edge.to);
   for (size_t i = 0; i < edge.args.size(); ++i) child.in_columns[i] = parent.chunk[edge.args[i]];
   child.in = {child.in_columns, parent.chunk.rows, parent.chunk.lasting};
   const Node& node = child.step.node;
@@ -161,7 +176,7 @@ bool Lane::Feed(Stage& parent) {
 }
 
 Halt Lane::Produce(Stage& stage) {
-  at_ = stage.rows.node;
+  At(stage.rows.node);
   const BoundFunction& function = stage.step.node.function;
   if (!Spend(WorkOf(stage.in, function.cost))) return Halt::kYield;
   const EngineOptions& options = run_.options();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "trident/call.h"
+#include "trident/metrics/tally.h"
 #include "trident/plan/program.h"
 
 namespace trident {
@@ -56,6 +57,13 @@ class Lane {
   // Frees its steps for good.
   void Dismantle();
   void Enter(Place place);
+  // Before it gives up its thread, or another lane goes on.
+  void Leave(Halt halt);
+  // From here on, time and failures are this step's.
+  void At(NodeId node) {
+    if (node != at_) tally_.Lap(at_);
+    at_ = node;
+  }
   // Whether it may do this much more work where it is. A step's work is about its number of rows.
   bool Spend(size_t work);
 
@@ -79,6 +87,8 @@ class Lane {
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<Stage*> stack_;
   NodeId at_ = 0;  // The step that a failure is charged to.
+  Tally tally_;
+  bool step_waits_ = false;
 
   uint32_t morsel_ = 0;
   bool has_turn_ = true;

@@ -2,6 +2,8 @@
 #include "trident/execution/run.h"
 
 #include "trident/execution/run_pool.h"
+#include "trident/metrics/current_trace.h"
+#include "trident/metrics/plan_meter.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -47,6 +49,12 @@ Cancel Run::Start(std::shared_ptr<Run> self, Call&& call, Done&& done, Place pla
   run.outputs_ = inputs.outputs;
   run.stream_ = inputs.stream;
   run.cancel_ = &cancel;
+  run.first_.at_ = 0;
+  if (run.call_.profile != nullptr) [[unlikely]] {
+    run.first_.tally_.BeginAlone();
+  } else {
+    run.first_.tally_.Begin(run.options().metrics, inputs.stream != nullptr);
+  }
 
   const Traits& traits = run.program_.traits;
   // Calls that make calls could each spend an inline budget, and a commit may have layers to merge.
@@ -123,10 +131,12 @@ void Run::Drive(Lane* lane, Place place) {
   while (true) {
     Halt halt = Halt::kEnded;
     try {
+      const TraceScope scope(call_.trace);
       halt = lane == &first_ ? Advance() : Help(*lane);
     } catch (...) {
       Stop(generation_, CurrentFailure(program_.steps[lane->at_].node.where));
     }
+    lane->Leave(halt);
     if (halt == Halt::kYield) {
       Post(*lane);
       return;
@@ -194,6 +204,11 @@ void Run::Complete() {
     // From here on no cancellation counts, so a call that commits is never reported as stopped.
     const std::lock_guard lock(mutex_);
     ++generation_;
+  }
+  if (call_.profile != nullptr) [[unlikely]] {
+    std::vector<const Tally*> tallies = {&first_.tally_};
+    for (const auto& lane : lanes_) tallies.push_back(&lane->tally_);
+    *std::exchange(call_.profile, nullptr) = program_.meter->Read(tallies);
   }
   Done done = std::move(done_);
   const Store::Ticket ticket = program_.traits.uses_state ? CommitState() : 0;

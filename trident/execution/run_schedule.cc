@@ -8,7 +8,6 @@ namespace trident {
 Halt Run::Advance() {
   if (morsels_ == 0) {
     morsels_ = 1;
-    first_.at_ = 0;
     first_.morsel_ = 0;
     if (call_.lineage != nullptr) budget_.Attach(call_.lineage->tree->budget);
     if (program_.traits.uses_state) transaction_.Begin();
@@ -27,7 +26,7 @@ Halt Run::AdvancePipeline(NodeId source) {
   Source& rows = *sources_[program_.steps[source].node.slot];
   while (true) {
     if (!entered_) {
-      first_.at_ = source;
+      first_.At(source);
       if (entry_ == 0 && !first_.Spend(call_.args.size() / 8)) return Halt::kYield;
       entered_ = true;
       next_ = 0;
@@ -55,7 +54,7 @@ Halt Run::AdvancePipeline(NodeId source) {
 }
 
 Halt Run::AdvanceSink(NodeId sink) {
-  first_.at_ = sink;
+  first_.At(sink);
   if (!entered_) {
     entered_ = true;
     next_ = count_ = round_ = 0;
@@ -99,7 +98,7 @@ Halt Run::Fork(Phase::Kind kind, NodeId node, size_t tasks) {
 }
 
 void Run::OpenMorsel(Lane& lane, NodeId source, size_t morsel) {
-  lane.at_ = source;
+  lane.At(source);
   const Chunk rows = sources_[program_.steps[source].node.slot]->Read(morsel, lane);
   lane.Open({source, rows}, 0, rows.rows);
 }
@@ -107,8 +106,8 @@ void Run::OpenMorsel(Lane& lane, NodeId source, size_t morsel) {
 Halt Run::Help(Lane& lane) {
   const std::vector<NodeId>& sinks_in_order = program_.steps[phase_.node].sinks_in_order;
   while (true) {
-    lane.at_ = phase_.node;
     if (!lane.in_morsel_) {
+      lane.At(phase_.node);
       if (!lane.Spend(options().morsel_rows)) return Halt::kYield;
       const size_t task = phase_.next++;
       if (task >= phase_.tasks) return Halt::kEnded;
@@ -131,7 +130,10 @@ Halt Run::Help(Lane& lane) {
     if (!sinks_in_order.empty()) {
       CheckStop();
       if (phase_.turn != lane.task_) return Halt::kWaiting;
-      for (const NodeId sink : sinks_in_order) sinks_[program_.steps[lane.at_ = sink].node.slot]->EndMorsel(lane);
+      for (const NodeId sink : sinks_in_order) {
+        lane.At(sink);
+        sinks_[program_.steps[sink].node.slot]->EndMorsel(lane);
+      }
       const size_t turn = ++phase_.turn;
       for (const auto& other : lanes_) {
         if (other->task_ == turn && other->Wake()) Post(*other);

@@ -5,6 +5,7 @@
 
 #include "trident/execution/run.h"
 #include "trident/function.h"
+#include "trident/metrics/current_trace.h"
 
 namespace trident::internal {
 namespace {
@@ -53,6 +54,7 @@ class Relay final : public Kernel {
     });
     wake_ = lane_.waker();
     thread_ = std::thread([this, in] {
+      const TraceScope scope(lane_.run().call().trace);
       try {
         kernel_->Process(in, *filling_);
       } catch (...) {

@@ -33,6 +33,7 @@ Stream JobFlow::Step(std::string name, SourceSpec source, StepOptions options) c
   const Stream rows = Topology(topology_).NewJobStep(std::move(name), std::move(source),
                                                      {options.guarantee, std::move(options.on_error), options.chunk});
   auto& definitions = Blueprint::Of(topology_)->definitions;
+  definitions.back()->job = flow_->job;
   flow_->stages.push_back({{std::move(definitions.back()), options.partitions}});
   definitions.pop_back();
   return rows;
@@ -41,14 +42,17 @@ Stream JobFlow::Step(std::string name, SourceSpec source, StepOptions options) c
 std::vector<JobFlow> JobFlow::Split(size_t branches) const {
   FlowPlan::Stage& split = flow_->stages.emplace_back();
   std::vector<JobFlow> flows;
-  while (flows.size() < branches) flows.push_back({topology_, &split.branches.emplace_back()});
+  while (flows.size() < branches)
+    flows.push_back({topology_, &split.branches.emplace_back(FlowPlan{.job = flow_->job})});
   return flows;
 }
 
 Job::Job(const Topology& topology, std::string name, JobOptions options)
     : Job(topology, AddJob(topology, std::move(name), std::move(options))) {}
 
-Job::Job(const Topology& topology, JobPlan& plan) : JobFlow(topology, &plan.flow), plan_(&plan) {}
+Job::Job(const Topology& topology, JobPlan& plan) : JobFlow(topology, &plan.flow), plan_(&plan) {
+  plan.flow.job = plan.on_failure.job = plan.name;
+}
 
 JobFlow Job::OnFailure() const { return {topology_, &plan_->on_failure}; }
 

@@ -32,6 +32,7 @@ struct FlowPlan {
 
   // Lists, as a JobFlow points into them.
   std::list<Stage> stages;
+  std::string job;
 };
 
 struct JobPlan {

@@ -41,6 +41,7 @@ absl::StatusOr<std::shared_ptr<Compiled>> StepCompiler::Try(Blueprint blueprint,
     if (shapes) spec.shape = known->shape;
   }
   lock.unlock();
+  blueprint.for_job = true;
   absl::StatusOr<std::shared_ptr<CompiledTopology>> result = CompileBlueprint(blueprint, engine_);
   if (!result.ok()) return result.status();
   auto compiled = std::static_pointer_cast<Compiled>(*std::move(result));

@@ -11,10 +11,11 @@ constexpr size_t kChargeStep = size_t{16} << 10;
 constexpr size_t kMostIdleBytes = size_t{1} << 20;
 constexpr size_t kMostIdleInterpreters = 64;
 
-// Given the pattern library, the step's settings and a function that sets a global, returns the scripts' globals and
-// `with`. The globals are an empty table over read-only ones, so that emptying it undoes all that a script has set.
+// Given the pattern library, the step's settings, a function that sets a global and the monitoring functions, returns
+// the scripts' globals and `with`. The globals are an empty table over read-only ones, so that emptying it undoes all
+// that a script has set.
 constexpr std::string_view kSandbox = R"lua(
-local re, with, set_global = ...
+local re, with, set_global, counter, request_id, traceparent = ...
 local next, pcall, error, type, rawget, setmetatable = next, pcall, error, type, rawget, setmetatable
 
 local entries_of = {}
@@ -41,6 +42,7 @@ local library = {
   _G = globals, _VERSION = _VERSION, assert = assert, error = error, getmetatable = getmetatable, ipairs = ipairs,
   next = visible_next, pairs = pairs, pcall = pcall, rawequal = rawequal, rawget = rawget, rawlen = rawlen,
   select = select, tonumber = tonumber, tostring = tostring, type = type,
+  counter = counter, request_id = request_id, traceparent = traceparent,
   math = freeze(math), re = freeze(re), string = freeze(string), table = freeze(table), utf8 = freeze(utf8),
 }
 
@@ -96,7 +98,8 @@ void Interpreter::Load(lua_State* state, const Source& source) {
     lua_rawset(caller, 1);
     return 0;
   });
-  lua_call(state, 3, 2);
+  PushMonitoringFunctions(state);
+  lua_call(state, 6, 2);
   lua_pushcfunction(state, [](lua_State* caller) {
     return Guard(caller, [caller] {
       if (!Of(caller).emit) throw Error("only `each` and `map` can emit; this script must return its result");

@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "trident/execution/run.h"
 #include "trident/lua/heap.h"
+#include "trident/metrics.h"
 
 namespace re2 {
 class RE2;
@@ -63,9 +64,13 @@ class Interpreter final : public StopListener {
   // Runs a C function's body. An exception from it ends the script, and no `pcall` can hold that up.
   static int Guard(lua_State* state, absl::FunctionRef<int()> body);
 
+  // Between Enter and Leave.
+  Run& run() const { return *run_; }
+
   // What `emit` does with the values on the stack.
   std::function<void(lua_State*)> emit;
   std::map<std::string, std::shared_ptr<const re2::RE2>, std::less<>> patterns;
+  std::map<std::string, Counter, std::less<>> counters;
 
  private:
   static void* Allocate(void* self, void* memory, size_t old_bytes, size_t new_bytes);

@@ -14,6 +14,8 @@ void LimitVariadicFunctions(lua_State* state);
 
 // Pushes the table `re`.
 void PushPatternLibrary(lua_State* state);
+// Pushes `counter`, `request_id` and `traceparent`.
+void PushMonitoringFunctions(lua_State* state);
 
 inline std::string_view TextAt(lua_State* state, int index) {
   size_t size = 0;

@@ -22,7 +22,10 @@ class Caller final : public AsyncKernel {
 
  private:
   Cancel Start(Tuple row, Promise promise) override {
-    Call call{.deadline = run_.call().deadline, .caller = run_.call().caller, .lineage = run_.LineageOfCalls()};
+    Call call{.deadline = run_.call().deadline,
+              .caller = run_.call().caller,
+              .lineage = run_.LineageOfCalls(),
+              .trace = run_.call().trace};
     SetArgs(row, call);
     if (plan_.options.timeout) call.deadline = std::min(call.deadline, Clock::now() + *plan_.options.timeout);
 

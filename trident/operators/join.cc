@@ -261,7 +261,8 @@ Flow AddJoin(Graph& graph, Flow left, const Flow& right, Names keys, const JoinO
   const NodeId probe = graph.Add({.label = Cat(kKinds[static_cast<size_t>(options.type)], " join on ", Listed(keys)),
                                   .inputs = {{left.node, left.Find(keys)}},
                                   .passed = passed,
-                                  .function = {.shape = Shape::kMany, .make = make}});
+                                  .function = {.shape = Shape::kMany, .make = make},
+                                  .after = {build}});
   std::vector<Flow> flows = {Flow().With(probe, names, Concat(left.Find(left_names), passed_rest))};
   if (MaySpill(graph)) {
     SpilledJoin::Shape shape{graph.TypesOf(left.Find(keys)), keeps_left, keeps_right};

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "trident/plan/outline.h"
 #include "trident/plan/program.h"
 #include "trident/text/message.h"
 
@@ -86,6 +87,29 @@ std::string DotString(std::string_view text) {
 
 std::string Explain(const Program& program) { return TextWriter(program).Write(); }
 
+Outline OutlineOf(const Program& program) {
+  const Stages stages(program);
+  Outline outline;
+  for (NodeId id = 0; id < program.steps.size(); ++id) {
+    const Node& node = program.steps[id].node;
+    if (node.label.empty()) {
+      outline.shown_as.push_back(outline.shown_as[node.after[0]]);
+      continue;
+    }
+    outline.shown_as.push_back(outline.steps.size());
+    StepReport& step = outline.steps.emplace_back(StepReport{node.label, {}, static_cast<uint32_t>(stages.Of(id))});
+    for (const Node::Input& input : node.inputs) step.inputs.push_back(outline.shown_as[input.from]);
+    // A join reads the table that a sink has filled.
+    for (NodeId earlier = 0; earlier < id; ++earlier) {
+      const Node& sink = program.steps[earlier].node;
+      const bool reads =
+          node.role == Role::kSource ? sink.slot == node.slot : std::ranges::count(node.after, earlier) != 0;
+      if (sink.role == Role::kSink && reads) step.inputs.push_back(outline.shown_as[earlier]);
+    }
+  }
+  return outline;
+}
+
 std::string ExplainDot(const Program& program, const std::string& title, const std::string& id) {
   const Stages stages(program);
   std::vector<std::string> boxes(stages.sources().size());
@@ -94,6 +118,7 @@ std::string ExplainDot(const Program& program, const std::string& title, const s
     const Step& step = program.steps[node];
     boxes[stages.Of(node) - 1] += Cat("      ", id, "_", node, " [label=", DotString(stages.Label(node)), "];\n");
     for (const Edge& edge : step.edges) arrows += Cat("    ", id, "_", node, " -> ", id, "_", edge.to, ";\n");
+    if (step.node.role != Role::kSource) continue;
     for (const NodeId first : step.node.after) {
       arrows += Cat("    ", id, "_", first, " -> ", id, "_", node, " [style=dashed];\n");
     }

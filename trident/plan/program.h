@@ -1,12 +1,16 @@
 // A plan as it runs: fused into pipelines, with columns by position and without those that nothing reads.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "trident/plan/graph.h"
 
 namespace trident {
+
+class Meters;
+class PlanMeter;
 
 struct Edge {
   NodeId to;
@@ -34,6 +38,9 @@ struct Program {
   // In the order of running: a source, for the pipeline that it feeds, or a sink, to finish it.
   std::vector<NodeId> schedule;
   Traits traits;
+  // Where its runs count their work, and its topology's counters.
+  std::shared_ptr<PlanMeter> meter;
+  std::shared_ptr<Meters> meters;
 };
 
 Program Fuse(const Graph& graph);

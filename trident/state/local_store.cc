@@ -65,6 +65,24 @@ class LocalStore final : public Store {
     return specs;
   }
 
+  std::vector<StateSize> Sizes() override {
+    const std::lock_guard turn(changing_);
+    const std::shared_ptr<const Snapshot> snapshot = newest();
+    std::vector<StateSize> sizes;
+    for (Slot slot = 0; slot < states_.size(); ++slot) {
+      const State& state = states_[slot];
+      if (state.users == 0 || state.spec.hidden()) continue;
+      auto size = std::ranges::find(sizes, state.spec.name, &StateSize::name);
+      if (size == sizes.end()) size = sizes.insert(size, {state.spec.name});
+      size->writes += state.writes;
+      for (const auto& layer : (*snapshot)[slot]->layers) {
+        size->entries += layer->size();
+        size->bytes += layer->bytes();
+      }
+    }
+    return sizes;
+  }
+
   std::shared_ptr<const Snapshot> committed() const override {
     const std::lock_guard lock(mutex_);
     return committed_;
@@ -97,7 +115,10 @@ class LocalStore final : public Store {
       (*next)[changes.slot] = std::move(view);
     }
     std::vector<Journal::Write> writes;
-    for (Changes& changes : commit.changes) Claim(std::move(changes), writes);
+    for (Changes& changes : commit.changes) {
+      if (changes.layer != nullptr) states_[changes.slot].writes += changes.layer->size();
+      Claim(std::move(changes), writes);
+    }
     Swap(newest_, next);
     journal_.Add(last_ticket_ = ticket, std::move(writes), std::move(commit), next);
     return ticket;
@@ -131,6 +152,7 @@ class LocalStore final : public Store {
     // Whether the disk's catalog has `spec`.
     bool listed = false;
     bool preloaded = false;
+    uint64_t writes = 0;
   };
 
   static Error Refusal(const StateSpec& spec, const std::string& misfit) {

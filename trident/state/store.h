@@ -40,6 +40,16 @@ struct Commit {
   bool urgent = true;
 };
 
+// What is known of a state without reading it.
+struct StateSize {
+  std::string name;
+  // In memory, with those that later ones hide.
+  uint64_t entries = 0;
+  uint64_t bytes = 0;
+  // The entries that this process has set or deleted.
+  uint64_t writes = 0;
+};
+
 // A commit is first applied, so that the next writer can go on from it, and is shown to readers once it is on disk.
 // Safe to share between threads. It fails by throwing Error.
 class Store {
@@ -55,6 +65,8 @@ class Store {
   virtual void Close(std::span<const Slot> slots) = 0;
   // The states that have entries or are open, but no look-up table. It opens the storage.
   virtual std::vector<StateSpec> List() = 0;
+  // Of the states that users know and that are open, one for each name. It opens nothing.
+  virtual std::vector<StateSize> Sizes() { return {}; }
 
   // What calls see.
   virtual std::shared_ptr<const Snapshot> committed() const = 0;

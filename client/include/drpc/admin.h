@@ -15,6 +15,7 @@
 #include "drpc/bundle.h"
 #include "drpc/credentials.h"
 #include "drpc/v1/admin.pb.h"
+#include "drpc/v1/monitor.pb.h"
 
 namespace drpc {
 
@@ -56,6 +57,12 @@ class Admin {
                                                  bool replace = false) const;
   absl::Status DropState(const v1::StateName& state) const;
   absl::Status Backup(const std::string& folder) const;
+
+  // These are in monitor.proto.
+  absl::StatusOr<v1::Report> Plans(const std::string& deployment = "") const;
+  absl::StatusOr<v1::HistoryResponse> History(const v1::HistoryRequest& request) const;
+  absl::StatusOr<v1::RecentCallsResponse> RecentCalls(const v1::RecentCallsRequest& request) const;
+  absl::StatusOr<v1::ProfileResponse> Profile(const v1::ProfileRequest& request) const;
 
  private:
   friend class JobsAdmin;

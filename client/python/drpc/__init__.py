@@ -20,7 +20,9 @@ from drpc._errors import (
     UnavailableError,
 )
 from drpc._rows import Rows
+from drpc._trace import trace
 from drpc._worker.call import WorkerCall, current_call
+from drpc._worker.counters import counter
 from drpc._worker.worker import Worker, arguments
 
 __all__ = [
@@ -46,5 +48,7 @@ __all__ = [
     "Worker",
     "WorkerCall",
     "arguments",
+    "counter",
     "current_call",
+    "trace",
 ]

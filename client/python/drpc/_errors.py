@@ -7,6 +7,8 @@ class DrpcError(Exception):
     """A failed call. A worker's function may raise any of these to choose its caller's error."""
 
     code: StatusCode = StatusCode.UNKNOWN
+    request_id: str = ""
+    """What the server's logs and console know the call by; empty if the failure is not a server's answer."""
 
 
 class CancelledError(DrpcError):
@@ -76,8 +78,8 @@ class BinaryReplyError(DrpcError):
     data = b""
 
 
-def error_of(code: StatusCode | int, message: str | None) -> DrpcError:
+def error_of(code: StatusCode | int, message: str | None, request_id: str = "") -> DrpcError:
     known = code if isinstance(code, StatusCode) else _CODES.get(code, StatusCode.UNKNOWN)
     error = _TYPES.get(known, DrpcError)(message or known.name)
-    error.code = known
+    error.code, error.request_id = known, request_id
     return error

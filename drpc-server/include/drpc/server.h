@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "drpc/limits.h"
+#include "drpc/monitor.h"
 #include "drpc/security.h"
 #include "trident/call.h"
 #include "trident/engine.h"
@@ -44,6 +45,7 @@ struct ServerOptions {
   TlsOptions tls;
   Limits limits;
   trident::EngineOptions engine;
+  MonitorOptions monitor;
   // How long a function outlasts the last poll for it on the invocations port.
   std::chrono::nanoseconds invocations_grace = std::chrono::seconds(60);
   // How long a Thrift or HTTP connection may stall in the middle of a request or an answer.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,18 @@ inline constexpr Deadline kNoDeadline = Deadline::max();
 
 class Dispatcher;
 struct Lineage;
+struct PlanReport;
+
+// What ties a call to others' records of it. trident/trace.h reads and writes it as text.
+struct Trace {
+  // A server gives one to each call that has none.
+  uint64_t request_id = 0;
+  // The parts of a W3C traceparent. Without one, all are 0.
+  uint64_t trace_high = 0;
+  uint64_t trace_low = 0;
+  uint64_t parent_id = 0;
+  uint8_t flags = 0;
+};
 
 struct Call {
   // A large argument is not copied again if it has kTextPadding bytes of spare capacity.
@@ -35,6 +48,10 @@ struct Call {
   std::string caller;
   // Set on the calls that `call` steps make, to limit them as a whole. A dispatcher hands it on unchanged.
   std::shared_ptr<const Lineage> lineage;
+  // The calls that `call` steps make have it too.
+  Trace trace;
+  // If it is set, every step is timed. A plan fills it in, and lets go of it, once its work has stopped.
+  std::shared_ptr<PlanReport> profile;
 };
 
 struct Reply {
@@ -43,6 +60,8 @@ struct Reply {
   bool bytes = false;
   // Holds the call's memory until it is dropped.
   std::optional<Table> rows;
+  // Set by a server's gateway.
+  uint64_t request_id = 0;
 };
 
 // Called exactly once, on any thread, possibly before the function that was given it returns. It must not block.

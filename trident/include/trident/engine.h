@@ -28,6 +28,9 @@ struct EngineOptions {
   size_t chunk_rows = 2048;
   size_t morsel_rows = 16'384;
   bool collide_hashes = false;
+
+  // Whether the rows and time of steps, and in a server the calls, are counted.
+  bool metrics = true;
 };
 
 // Safe to share between threads. Threads start on first use, and use no processor time while idle. An engine must

@@ -12,6 +12,7 @@ from typing_extensions import TypeVar
 
 from drpc._errors import BinaryReplyError, DrpcError, error_of
 from drpc._rows import Rows, read_rows
+from drpc._trace import current_traceparent
 from drpc.v1.drpc_pb2 import StreamReply
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Request:
     `done` is given calls that have their outcome, each exactly once, on any thread. It must not block.
     """
 
-    __slots__ = ("deadline", "done", "function", "returns")
+    __slots__ = ("deadline", "done", "function", "returns", "traceparent")
 
     def __init__(
         self, function: str, returns: type, timeout: float | None, done: Callable[[list["Call"]], object]
@@ -46,6 +47,7 @@ class Request:
         self.returns = returns
         self.deadline = math.inf if timeout is None else time.monotonic() + min(timeout, 1e9)
         self.done = done
+        self.traceparent = current_traceparent()
 
 
 @dataclass
@@ -93,7 +95,7 @@ class Call:
 
 def outcome_of(reply: StreamReply, returns: type) -> Any:
     if reply.code:
-        return error_of(reply.code, reply.message)
+        return error_of(reply.code, reply.message, reply.request_id)
     if reply.HasField("rows"):
         return read_rows(reply.rows)
     output = reply.data or reply.result

@@ -166,7 +166,7 @@ class Link:
         if code == grpc.StatusCode.OK:
             reply = future.result()
         else:
-            reply = StreamReply(code=code.value[0], message=future.details())
+            reply = StreamReply(code=code.value[0], message=future.details(), request_id=trailers.get("x-request-id"))
             reply.send_elsewhere = unsent or "drpc-send-elsewhere" in trailers
             reply.not_begun = trailers.get("drpc-begun") == "no"
         reply.id = call_id
@@ -183,6 +183,8 @@ def _describe(call: Call, entry: StreamCall, several: bool) -> StreamCall:
         entry.args = call.args
     if request.returns is Rows:
         entry.typed_rows = True
+    if request.traceparent:
+        entry.traceparent = request.traceparent
     if several:
         entry.one_of_several = True
     if (detour := call.detour) and (detour.origin or detour.losses):

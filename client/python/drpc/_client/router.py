@@ -115,7 +115,8 @@ class Router:
                     if reply.send_elsewhere:
                         self._fleet.retire(link, "")
                     else:
-                        call.divert().declined[link.endpoint.address] = error_of(reply.code, reply.message)
+                        declined = error_of(reply.code, reply.message, reply.request_id)
+                        call.divert().declined[link.endpoint.address] = declined
                     refused.append(call)
                     continue
                 else:

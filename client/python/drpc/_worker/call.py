@@ -11,6 +11,7 @@ from grpc import StatusCode
 
 from drpc._errors import DrpcError, InvalidArgumentError
 from drpc._rows import Rows, plain, write_rows
+from drpc.v1.worker_pb2 import WorkerCall as Entry
 from drpc.v1.worker_pb2 import WorkerReply
 
 if TYPE_CHECKING:
@@ -29,17 +30,39 @@ running: ContextVar["WorkerCall"] = ContextVar("drpc call")
 class WorkerCall:
     """What a function may ask about the call that it is serving."""
 
-    __slots__ = ("_deadline", "args", "cancelled", "id", "interrupt", "session", "typed_rows")
+    __slots__ = (
+        "_deadline",
+        "_request_id",
+        "_traceparent",
+        "args",
+        "cancelled",
+        "id",
+        "interrupt",
+        "session",
+        "typed_rows",
+    )
 
-    def __init__(self, session: "Session", call_id: int, args: Any, typed_rows: bool, deadline: float) -> None:
+    def __init__(self, session: "Session", entry: Entry, arrived: float) -> None:
         self.session = session
-        self.id = call_id
-        self.args = args
-        self.typed_rows = typed_rows
-        self._deadline = deadline
+        self.id = entry.id
+        self.args: Any = None
+        self.typed_rows = entry.typed_rows
+        self._deadline = arrived + entry.timeout_us / 1e6
+        self._request_id = entry.request_id
+        self._traceparent = entry.traceparent
         self.cancelled = False
         """Whether the caller has gone or the deadline has passed, so that the reply will be thrown away."""
         self.interrupt: Any = None
+
+    @property
+    def request_id(self) -> str:
+        """What the server's logs and console know the call by."""
+        return f"{self._request_id:016x}"
+
+    @property
+    def traceparent(self) -> str | None:
+        """The caller's W3C traceparent, if it gave a valid one."""
+        return self._traceparent.decode() or None
 
     def time_remaining(self) -> float:
         """Seconds until the deadline."""
@@ -79,5 +102,5 @@ def _failure(call: WorkerCall, error: BaseException) -> Answer:
     else:
         code, text = StatusCode.INVALID_ARGUMENT, "".join(traceback.format_exception_only(error)).strip()
         if error.__traceback__ and not call.cancelled:
-            log.error("a function failed", exc_info=error)
+            log.error("a function failed, in request %s", call.request_id, exc_info=error)
     return call.id, code.value[0], text.encode(errors="backslashreplace"), TEXT

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -11,6 +12,7 @@ import grpc
 from drpc._endpoint import Endpoint
 from drpc._errors import CancelledError, DrpcError, InvalidArgumentError, ResourceExhaustedError, error_of
 from drpc._worker.call import Answer, WorkerCall, answer_of
+from drpc._worker.counters import take_gains
 from drpc._worker.functions import Runner
 from drpc.v1 import worker_pb2
 from drpc.v1.worker_pb2 import FromWorker, ToWorker, WorkerHello, WorkerReply
@@ -35,7 +37,7 @@ class Session:
         self._outbox: SimpleQueue[Answer | FromWorker | None] = SimpleQueue()
         self._heartbeat_seconds = 0.25
         self._max_reply_bytes = 0
-        self._welcomed = False
+        self._welcomed = self._drained = False
         self.answer: Callable[[Answer], None] = self._outbox.put
 
     def run(self, on_welcome: Callable[[], object]) -> DrpcError | None:
@@ -80,15 +82,14 @@ class Session:
         now = time.monotonic()
         arrived: defaultdict[Runner, list[WorkerCall]] = defaultdict(list)
         for entry in message.calls:
-            call_id, runner = entry.id, self._runners[entry.function]
-            call = WorkerCall(self, call_id, None, entry.typed_rows, now + entry.timeout_us / 1e6)
-            self._unanswered[call_id] = call
+            call, runner = WorkerCall(self, entry, now), self._runners[entry.function]
+            self._unanswered[call.id] = call
             try:
                 call.args = _argument(entry, runner.takes)
             except UnicodeDecodeError:
                 self.answer(answer_of(call, InvalidArgumentError("the function takes text, and this is not UTF-8")))
                 continue
-            self._waiting[call_id] = call
+            self._waiting[call.id] = call
             arrived[runner].append(call)
         for runner, calls in arrived.items():
             runner.take(calls)
@@ -100,6 +101,7 @@ class Session:
                 del self._unanswered[call_id]
             self._outbox.put(FromWorker(replies=[WorkerReply(id=call_id, not_begun=True) for call_id in unbegun]))
         if message.drained:
+            self._drained = True
             self._outbox.put(None)
 
     def _cancel(self, call_id: int) -> None:
@@ -113,16 +115,20 @@ class Session:
 
     def _messages(self) -> Iterator[FromWorker]:
         yield FromWorker(hello=self._hello)
+        report_due = 0.0
         while True:
             message = FromWorker()
-            try:
-                first = self._outbox.get(timeout=self._heartbeat_seconds)
-            except Empty:
-                yield message
-                continue
-            if first is None:
-                return
-            self._fill(message, first)
+            with suppress(Empty):
+                if (first := self._outbox.get(timeout=self._heartbeat_seconds)) is None:
+                    break
+                self._fill(message, first)
+            if self._welcomed and (now := time.monotonic()) >= report_due:
+                report_due = now + self._heartbeat_seconds
+                take_gains(message.report)
+            yield message
+        # A stream that has broken would lose them.
+        if self._drained:
+            take_gains(message.report)
             yield message
 
     def _fill(self, message: FromWorker, item: Answer | FromWorker | None) -> None:
