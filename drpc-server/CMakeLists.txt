@@ -67,6 +67,7 @@ drpc_library(
   workers/pool_recovery.cc
   workers/session.cc
   workers/workers.cc)
+target_link_libraries(drpc_workers PRIVATE drpc::postgres_store drpc::redis_store)
 target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drpc::grpc_door drpc::worker_protocol
                                                                              absl::flat_hash_map absl::strings)
 

@@ -109,13 +109,27 @@ drpc_library(
   state/catalog.cc
   state/copy.cc
   state/disk_format.cc
+  state/items.cc
   state/journal.cc
   state/layer.cc
   state/local_store.cc
   state/locks.cc
+  state/shared/cache.cc
+  state/shared/flush.cc
+  state/shared/joined_store.cc
+  state/shared/link.cc
+  state/shared/moment.cc
+  state/shared/records.cc
+  state/shared/states.cc
+  state/shared/undo.cc
+  state/shared/upkeep.cc
+  state/shared/writer.cc
+  state/shared/writer_thread.cc
   state/spec.cc
   state/store.cc
   state/transaction.cc
+  state/trouble.cc
+  state/turn.cc
   state/view.cc
   storm/builder.cc
   storm/cluster.cc
@@ -123,10 +137,12 @@ drpc_library(
   storm/trees.cc
   storm/wiring.cc
   streams/bad_rows.cc
+  streams/group_runner.cc
   streams/log_sink.cc
   streams/outputs.cc
   streams/pipeline.cc
   streams/pipeline_commit.cc
+  streams/pipeline_record.cc
   streams/positions.cc
   streams/push.cc
   streams/queue_full.cc
@@ -155,6 +171,11 @@ target_link_libraries(
 if(DRPC_WITH_FILES OR DRPC_WITH_KAFKA OR DRPC_WITH_TOPOLOGY_FILES)
   add_subdirectory(connectors/files)
 endif()
+if(DRPC_WITH_SQL OR DRPC_WITH_POSTGRES)
+  add_subdirectory(connectors/libpq)
+endif()
+add_subdirectory(connectors/postgres)
+add_subdirectory(connectors/redis)
 add_subdirectory(connectors/rocks)
 add_subdirectory(connectors/kafka)
 add_subdirectory(connectors/sql)

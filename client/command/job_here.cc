@@ -59,7 +59,7 @@ absl::StatusOr<std::shared_ptr<trident::Store>> LocalJob::OpenStore(const std::s
   const fs::path own = all / trident::UploadedPath(topology);
   fs::create_directories(own);
   fs::permissions(all, fs::perms::owner_all);
-  return trident::NewStore({.open_storage = [own] { return trident::OpenRocksDb(own); }});
+  return trident::NewStore({.open_storage = [own] { return trident::OpenRocksDb(own); }, .name = topology});
 } catch (const fs::filesystem_error& error) {
   return absl::FailedPreconditionError(trident::Cat("cannot use ", data_dir, ": ", error.code().message()));
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "client/worker/remote_moment.h"
@@ -41,7 +42,9 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
     for (size_t index = 0; index < specs.size(); ++index) {
       if (specs[index].keeping == trident::Keeping::kOwn) continue;
       const auto number = static_cast<uint32_t>(remote_.size());
+      const std::shared_ptr<const trident::SharedStore> shared = specs[index].shared;
       specs[index] = wire::FromKind(answer.states().at(static_cast<int>(number)));
+      if ((specs[index].shared = shared) != nullptr) shared_.insert(slots[index]);
       remote_[slots[index]] = {.id = number, .shape = specs[index].shape.value_or(trident::StateShape())};
     }
     return slots;
@@ -65,6 +68,7 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
     lock.unlock();
 
     v1::StateNote note;
+    if (const auto state = remote_.find(request.slot); state != remote_.end()) note.mutable_lock()->set_state(state->second.id);
     note.mutable_lock()->set_whole_store(request.whole_store);
     note.mutable_lock()->mutable_keys()->Add(request.keys.begin(), request.keys.end());
     turn->id = server_->Ask(std::move(note), [self = shared_from_this(), turn, wake = request.wake](auto answer) {
@@ -125,6 +129,10 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
   bool collide_hashes() const override { return local_->collide_hashes(); }
   bool CopyTo(const std::filesystem::path& /*folder*/) override { return false; }
 
+  bool shares(Slot slot) const override { return shared_.contains(slot); }
+  bool Claim(Slot slot, const std::string& name) override { return AskForClaim(slot, name, false); }
+  void Disclaim(Slot slot, const std::string& name) override { AskForClaim(slot, name, true); }
+
  private:
   struct Turn {
     uint64_t id = 0;
@@ -132,6 +140,15 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
     bool granted = false;
     absl::Status refusal;
   };
+
+  bool AskForClaim(Slot slot, const std::string& name, bool give_up) {
+    if (!shares(slot)) return true;
+    v1::StateNote note;
+    note.mutable_claim()->set_state(remote_.at(slot).id);
+    note.mutable_claim()->set_name(name);
+    note.mutable_claim()->set_give_up(give_up);
+    return server_->Ask(std::move(note)).claimed();
+  }
 
   bool writes_locally() const { return filling_ || server_ == nullptr; }
 
@@ -154,6 +171,7 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
   // Set by Open. The views lack only their base.
   std::shared_ptr<wire::Exchange> server_;
   std::map<Slot, trident::StateView> remote_;
+  std::set<Slot> shared_;
 
   std::mutex mutex_;  // Guards `turns_`.
   std::map<const KeyLocks::Request*, std::shared_ptr<Turn>> turns_;

@@ -1,11 +1,7 @@
 #include "client/worker/state_wire.h"
 
-#include <algorithm>
-#include <numeric>
-#include <utility>
 #include <vector>
 
-#include "trident/data/codec.h"
 #include "trident/error.h"
 #include "trident/state/disk_format.h"
 
@@ -31,6 +27,11 @@ v1::StateKind ToKind(const trident::StateSpec& spec) {
   *kind.mutable_key_names() = {spec.key_names.begin(), spec.key_names.end()};
   *kind.mutable_kept_by() = {spec.kept_by.begin(), spec.kept_by.end()};
   *kind.mutable_value_names() = {spec.value_names.begin(), spec.value_names.end()};
+  if (spec.shared != nullptr) {
+    kind.mutable_shared()->set_type(spec.shared->type);
+    kind.mutable_shared()->set_url(spec.shared->url);
+    kind.mutable_shared()->set_name(spec.shared->name);
+  }
   return kind;
 }
 
@@ -42,17 +43,6 @@ trident::StateSpec FromKind(const v1::StateKind& kind) {
                           .value_names = {kind.value_names().begin(), kind.value_names().end()}};
   if (kind.has_shape()) spec.shape = {kind.shape().key_fields(), kind.shape().value_fields()};
   return spec;
-}
-
-void AddItem(std::string_view item, std::string& items) {
-  trident::WriteVarint(item.size(), items);
-  items += item;
-}
-
-std::string_view TakeItem(std::string_view& items) {
-  const uint64_t size = trident::ReadVarint(items);
-  if (size > items.size()) Malformed();
-  return std::exchange(items, items.substr(size)).substr(0, size);
 }
 
 void AddEntry(uint32_t state, trident::Tuple key, trident::Entry entry, trident::StateShape shape, int64_t expiry,
@@ -72,20 +62,11 @@ void TakeKey(std::string_view& items, trident::Columns& keys) {
 }
 
 std::string ToItems(const trident::Layer& layer) {
-  trident::Budget budget;
-  trident::Columns keys(std::vector(layer.shape().key_fields, trident::Type::kAny), budget);
-  std::vector<uint32_t> ids;
   std::string items;
-  for (size_t first = 0; first < layer.size(); first += ids.size()) {
-    ids.resize(std::min(kKeysAtOnce, layer.size() - first));
-    std::iota(ids.begin(), ids.end(), first);
-    keys.Clear();
-    trident::DecodeKeys(layer.keys().keys(), ids, keys.width(), keys);
-    const std::span<const trident::Column> columns = keys.view();
-    for (size_t row = 0; const uint32_t id : ids) {
-      AddEntry(0, trident::Tuple(columns, row++), layer.at(id), layer.shape(), layer.expiry(id), items);
-    }
-  }
+  trident::ForEachChange(layer, [&](std::string_view key, std::string_view entry) {
+    AddItem(key, items);
+    AddItem(entry, items);
+  });
   return items;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "drpc/v1/worker_state.pb.h"
+#include "trident/state/items.h"
 #include "trident/state/spec.h"
 
 namespace drpc::wire {
@@ -13,9 +14,8 @@ namespace drpc::wire {
 v1::StateKind ToKind(const trident::StateSpec& spec);
 trident::StateSpec FromKind(const v1::StateKind& kind);
 
-// Items are byte strings, each after its length.
-void AddItem(std::string_view item, std::string& items);
-std::string_view TakeItem(std::string_view& items);
+using trident::AddItem;
+using trident::TakeItem;
 
 // Adds an item for a key, and one for its entry, which is empty if that is absent.
 void AddEntry(uint32_t state, trident::Tuple key, trident::Entry entry, trident::StateShape shape, int64_t expiry,

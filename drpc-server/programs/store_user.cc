@@ -6,9 +6,19 @@
 #include "trident/error.h"
 
 namespace drpc {
+namespace {
+
+std::shared_ptr<const trident::SharedStore> StoreOf(const v1::StateKind::Shared& shared) {
+  if (shared.type() == "redis") return trident::RedisStore(shared.url(), shared.name());
+  if (shared.type() == "postgres") return trident::PostgresStore(shared.url(), shared.name());
+  throw trident::Error("a shared store's type is redis or postgres");
+}
+
+}  // namespace
 
 StoreUser::~StoreUser() {
   for (auto& [id, request] : turns_) store_->Release(request);
+  for (const auto& [slot, name] : claims_) store_->Disclaim(slot, name);
   moments_.clear();
   store_->Close(slots_);
 }
@@ -29,6 +39,8 @@ void StoreUser::Handle(const v1::StateNote& note) {
       return Unlock(note.unlock());
     case v1::StateNote::kCommit:
       return process_->Answer(id, Apply(note.commit()));
+    case v1::StateNote::kClaim:
+      return process_->Answer(id, Claim(note.claim()));
     case v1::StateNote::kWait:
       return store_->Await(
           note.wait().ticket(), [process = process_, id](const absl::Status& outcome) { process->Answer(id, outcome); },
@@ -41,7 +53,10 @@ void StoreUser::Handle(const v1::StateNote& note) {
 v1::StateAnswer StoreUser::Open(const v1::StateOpen& open) {
   if (!slots_.empty()) throw trident::Error("a process opens its states once");
   std::vector<trident::StateSpec> specs;
-  for (const v1::StateKind& kind : open.states()) specs.push_back(wire::FromKind(kind));
+  for (const v1::StateKind& kind : open.states()) {
+    specs.push_back(wire::FromKind(kind));
+    if (kind.has_shared()) specs.back().shared = StoreOf(kind.shared());
+  }
   slots_ = store_->Open(specs);
   specs_ = std::move(specs);
   v1::StateAnswer answer;
@@ -51,18 +66,32 @@ v1::StateAnswer StoreUser::Open(const v1::StateOpen& open) {
 
 v1::StateAnswer StoreUser::Read(const v1::StateRead& read) {
   const trident::Slot slot = slots_.at(read.state());
-  PinnedMoment& moment =
-      moments_
-          .try_emplace(read.moment(), read.newest() ? store_->newest() : store_->committed(), store_->collide_hashes())
-          .first->second;
-  return moment.Read(read, slot, specs_[read.state()]);
+  auto place = moments_.find(read.moment());
+  if (place == moments_.end()) {
+    place = moments_.try_emplace(read.moment(), store_->ForRun(read.newest(), nullptr), store_->collide_hashes()).first;
+  }
+  return place->second.Read(read, slot, specs_[read.state()]);
+}
+
+v1::StateAnswer StoreUser::Claim(const v1::StateClaim& claim) {
+  const std::pair subject(slots_.at(claim.state()), claim.name());
+  v1::StateAnswer answer;
+  if (claim.give_up()) {
+    if (claims_.erase(subject) != 0) store_->Disclaim(subject.first, subject.second);
+  } else if (store_->Claim(subject.first, subject.second)) {
+    claims_.insert(subject);
+    answer.set_claimed(true);
+  }
+  return answer;
 }
 
 void StoreUser::Lock(uint64_t id, const v1::StateLock& lock) {
+  const trident::Slot slot = slots_.at(lock.state());
   const auto [place, added] = turns_.try_emplace(id);
   if (!added) throw trident::Error("the id is that of another turn");
   trident::KeyLocks::Request& request = place->second;
   request.keys.assign(lock.keys().begin(), lock.keys().end());
+  request.slot = slot;
   request.whole_store = lock.whole_store();
   request.wake = [process = process_, id] { process->Answer(id, absl::OkStatus()); };
   if (store_->Acquire(request)) request.wake();

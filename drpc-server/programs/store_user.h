@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "client/worker/exchange.h"
@@ -19,7 +21,7 @@ class StoreUser {
       : store_(std::move(store)), process_(std::move(process)) {}
   StoreUser(const StoreUser&) = delete;
   StoreUser& operator=(const StoreUser&) = delete;
-  // Gives up its turns, moments and states.
+  // Gives up its turns, claims, moments and states.
   ~StoreUser();
 
   // As a wire::Exchange::Handler.
@@ -28,6 +30,7 @@ class StoreUser {
  private:
   v1::StateAnswer Open(const v1::StateOpen& open);
   v1::StateAnswer Read(const v1::StateRead& read);
+  v1::StateAnswer Claim(const v1::StateClaim& claim);
   void Lock(uint64_t id, const v1::StateLock& lock);
   void Unlock(uint64_t id);
   v1::StateAnswer Apply(const v1::StateCommit& sent);
@@ -39,6 +42,7 @@ class StoreUser {
   std::vector<trident::Slot> slots_;
   std::map<uint64_t, PinnedMoment> moments_;
   std::map<uint64_t, trident::KeyLocks::Request> turns_;
+  std::set<std::pair<trident::Slot, std::string>> claims_;
 };
 
 }  // namespace drpc

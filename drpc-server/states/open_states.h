@@ -35,7 +35,8 @@ class OpenStates {
 
  private:
   void ForgetFeeders(size_t state, trident::Commit& commit) const;
-  void Apply(trident::Commit commit);
+  // To the store of that state.
+  void Apply(size_t state, const std::function<void(trident::Commit&)>& make);
 
   std::shared_ptr<trident::Store> store_;
   std::vector<trident::StateSpec> specs_;

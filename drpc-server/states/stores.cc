@@ -10,7 +10,7 @@ std::shared_ptr<trident::Store> Stores::Of(const std::string& deployment) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<trident::Store>& store = stores_[deployment];
   if (store != nullptr) return store;
-  trident::StoreOptions options{.cache_bytes = cache_bytes_, .collide_hashes = collide_hashes_};
+  trident::StoreOptions options{.cache_bytes = cache_bytes_, .collide_hashes = collide_hashes_, .name = deployment};
   if (!dir_.temporary()) {
     options.open_storage = [&dir = dir_, deployment] { return trident::OpenRocksDb(dir.Folder("state") / deployment); };
   }

@@ -24,6 +24,11 @@ class Compiler {
         CheckName(spec.name);
         if (spec.hidden()) throw Error("a state's name may not start with a bracket");
         if (ttl && ttl->count() <= 0) throw Error("`ttl` is at least 1ms");
+        if (spec.shared != nullptr && spec.keeping != Keeping::kDurable) {
+          throw Error(spec.keeping == Keeping::kOwn ? "each server fills a look-up table for itself, so it cannot be in a shared store"
+                                                    : "a state in memory cannot be in a shared store");
+        }
+        if (spec.shared != nullptr && !spec.shared->name.empty()) CheckName(spec.shared->name);
         states_.Add(spec, ttl);
       }
       for (const auto& definition : blueprint_.definitions) Add(*definition);
@@ -73,7 +78,10 @@ class Compiler {
       graph.BeginStep(definition.Title(), origin_);
       AddReply(graph, flows.back(), ReplyForm::kRows);
     }
-    if (stream != nullptr) stream->Settle(states_);
+    if (stream != nullptr) {
+      stream->Settle(states_);
+      if (states_.specs()[stream->records].shared != nullptr) graph.traits().uses_shared = stream->records;
+    }
     compiled_->Add(definition, Metered(definition, Fuse(graph)), std::move(stream));
   }
 

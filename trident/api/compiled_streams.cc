@@ -25,6 +25,9 @@ absl::Status Compiled::Open(OpenOptions options) try {
   host_.dead_letters = std::move(options.dead_letters);
   if (options.store != nullptr) {
     Attach(std::move(options.store));
+    for (const Slot slot : host_.slots) {
+      if (absl::Status trouble = host_.store->trouble(slot); options.check_positions && !trouble.ok()) return trouble;
+    }
     if (options.check_positions) CheckPositions(streams_, host_);
   }
   for (const auto& stream : streams_) {

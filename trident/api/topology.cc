@@ -94,8 +94,14 @@ Batch Topology::NewBatch(std::string name) {
 
 State Topology::NewState(std::string name, StateOptions options) {
   if (std::ranges::none_of(blueprint_->states, [&](const auto& state) { return state.first.name == name; })) {
-    blueprint_->states.emplace_back(StateSpec{name, options.memory ? Keeping::kMemory : Keeping::kDurable},
-                                    options.ttl);
+    // Plans tell stores apart by their addresses.
+    for (const auto& [other, ttl] : blueprint_->states) {
+      if (other.shared != nullptr && options.shared != nullptr && other.shared->SameAs(*options.shared))
+        options.shared = other.shared;
+    }
+    blueprint_->states.emplace_back(
+        StateSpec{.name = name, .keeping = options.memory ? Keeping::kMemory : Keeping::kDurable, .shared = options.shared},
+        options.ttl);
   }
   return {std::move(name)};
 }

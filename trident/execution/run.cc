@@ -167,8 +167,9 @@ void Run::Drive(Lane* lane, Place place) {
 void Run::Post(Lane& lane) {
   Escape();
   Engine::Task task = [this, &lane] { Drive(&lane, Place::kPool); };
-  if (const std::optional<size_t> state = program_.traits.uses_shared) {
-    engine_.Offload(host().states.specs()[*state].shared->url, std::move(task));
+  const std::optional<size_t> state = program_.traits.uses_shared;
+  if (const SharedStore* const shared = state ? host().states.specs()[*state].shared.get() : nullptr) {
+    engine_.Offload(shared->url, std::move(task));
   } else if (program_.traits.blocks || (program_.traits.uses_state && host().store->blocks())) {
     engine_.Offload(std::move(task));
   } else {

@@ -71,6 +71,11 @@ Function ReadFunction(const std::string& name, size_t state, Shape shape) {
                    }});
 }
 
+void NoteUse(Graph& graph, size_t state) {
+  graph.traits().uses_state = true;
+  if (graph.states().specs()[state].shared != nullptr) graph.traits().uses_shared = state;
+}
+
 }  // namespace
 
 Flow AddStateQuery(Graph& graph, const Flow& flow, const std::string& state, Names in, Names out) {
@@ -78,7 +83,7 @@ Flow AddStateQuery(Graph& graph, const Flow& flow, const std::string& state, Nam
   const StateShape wanted{in.size(), out.size()};
   graph.states().AddReader(
       index, graph.origin(), Describe(wanted), [wanted](StateShape shape) { return shape == wanted; }, wanted);
-  graph.traits().uses_state = true;
+  NoteUse(graph, index);
   return AddEach(graph, flow, "query", in, ReadFunction<Query>(state, index, Shape::kOneToOne), out);
 }
 
@@ -87,7 +92,7 @@ Flow AddStateScan(Graph& graph, const Flow& flow, const std::string& state, Name
   graph.states().AddReader(
       index, graph.origin(), Counted(out.size(), "field"),
       [fields = out.size()](StateShape shape) { return shape.key_fields + shape.value_fields == fields; });
-  graph.traits().uses_state = true;
+  NoteUse(graph, index);
   return AddEach(graph, flow, "scan", {}, ReadFunction<Scan>(state, index, Shape::kMany), out);
 }
 

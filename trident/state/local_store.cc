@@ -7,7 +7,8 @@
 
 #include "trident/state/copy.h"
 #include "trident/state/journal.h"
-#include "trident/text/message.h"
+#include "trident/state/refusal.h"
+#include "trident/state/shared/joined_store.h"
 
 namespace trident {
 namespace {
@@ -36,7 +37,8 @@ class LocalStore final : public Store {
       const Slot slot = slots.emplace_back(SlotFor(spec));
       State& state = states_[slot];
       if (state.spec.Learn(spec)) state.listed = false;
-      spec = state.spec;
+      spec.Learn(state.spec);
+      spec.kept_by = state.spec.kept_by;
       if (state.users++ == 0 && !std::exchange(state.preloaded, true)) Preload(slot);
     }
     return slots;
@@ -154,16 +156,6 @@ class LocalStore final : public Store {
     bool preloaded = false;
     uint64_t writes = 0;
   };
-
-  static Error Refusal(const StateSpec& spec, const std::string& misfit) {
-    return {absl::StatusCode::kFailedPrecondition, spec.hidden()
-                                                       ? Cat("what is stored of ", spec.name, " ", misfit,
-                                                             "; give the stream another name, or drop "
-                                                             "its states with `drpc state drop`")
-                                                       : Cat("the stored state ", Quote(spec.name), " ", misfit,
-                                                             "; give it another name, or drop it "
-                                                             "with `drpc state drop`")};
-  }
 
   static bool SameName(const State& state, const StateSpec& spec) {
     return state.taken && spec.keeping != Keeping::kOwn && state.spec.keeping == spec.keeping &&
@@ -333,11 +325,13 @@ class LocalStore final : public Store {
 }  // namespace
 
 std::shared_ptr<Store> NewStore(StoreOptions options) {
-  return {new LocalStore(std::move(options)), [](LocalStore* store) {
+  const StoreOptions joined = options;
+  std::shared_ptr<Store> local(new LocalStore(std::move(options)), [](LocalStore* store) {
             // The answer to a call may hold its last owner, and a thread cannot wait for itself.
             if (store->on_own_thread()) return std::thread([store] { delete store; }).detach();
             delete store;
-          }};
+          });
+  return joined.name.empty() ? local : JoinSharedStores(std::move(local), joined);
 }
 
 }  // namespace trident

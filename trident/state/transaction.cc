@@ -27,12 +27,18 @@ std::vector<uint64_t> LocksOf(const std::string& state, const Chunk& keys) {
   return locks;
 }
 
+std::shared_ptr<const Snapshot> SnapshotFor(const Run& run, bool applied) {
+  const Store& store = *run.host().store;
+  if (run.program().traits.uses_shared) return store.ForRun(applied, [&run] { return run.stopped(); });
+  return applied ? store.newest() : store.committed();
+}
+
 }  // namespace
 
 void Transaction::Begin() {
   // A stream's batch goes on from the one before, which may not be on disk yet.
   const StreamBatch* batch = run_.stream_batch();
-  snapshot_ = batch != nullptr ? host_.store->newest() : host_.store->committed();
+  snapshot_ = SnapshotFor(run_, batch != nullptr);
   now_ = batch != nullptr ? batch->now : host_.now();
 }
 
@@ -50,13 +56,14 @@ bool Transaction::Lock(size_t state, const Chunk* keys, Lane& lane) {
                   "the other; put its `call` step before its write");
     }
     request_.emplace().wake = lane.waker();
+    request_->slot = host_.slots[state];
     const size_t most = run_.stream_batch() != nullptr ? kMostLockedKeysOfStreams : kMostLockedKeys;
     // The keys of a second write are not known at the first.
     request_->whole_store = keys == nullptr || keys->rows > most || run_.program().traits.state_writes > 1;
     if (!request_->whole_store) request_->keys = LocksOf(host_.states.specs()[state].name, *keys);
   }
   if (!host_.store->Acquire(*request_)) return false;
-  newest_ = host_.store->newest();
+  newest_ = SnapshotFor(run_, true);
   written_.resize(host_.slots.size());
   return true;
 }

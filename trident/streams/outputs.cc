@@ -5,19 +5,23 @@
 
 namespace trident {
 
-Outputs::Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, const Saved& saved,
+Outputs::Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, std::string server_tag, const Saved& saved,
                  Anchor anchor)
-    : planned_(sinks.size()), context_(std::move(context)), anchor_(std::move(anchor)) {
+    : planned_(sinks.size()), context_(std::move(context)), server_tag_(std::move(server_tag)), anchor_(std::move(anchor)) {
   const std::string name = "dead letters to " + dead_letters.description;
   dead_letters_ = {std::move(dead_letters), DeadLetterSchema(), name};
   for (const PlannedSink& planned : sinks) Add(planned, saved);
-  if (saved.contains(dead_letters_.name)) Add(dead_letters_, saved);
+  if (saved.contains(NameOf(dead_letters_))) Add(dead_letters_, saved);
+}
+
+std::string Outputs::NameOf(const PlannedSink& planned) const {
+  return planned.spec.delivery == Delivery::kResumable ? server_tag_ + planned.name : planned.name;
 }
 
 void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
   // A sink may refer to its context, and the store may hold a sink for longer than this does.
   const auto context = std::make_shared<SinkContext>(context_);
-  if (const auto found = saved.find(planned.name); found != saved.end()) context->saved = found->second;
+  if (const auto found = saved.find(NameOf(planned)); found != saved.end()) context->saved = found->second;
   if (!context->replica.empty()) context->replica += " " + planned.name;
   // Skipped rows are wanted most when a job has failed, so they do not wait for its end.
   if (&planned == &dead_letters_) context->job = false;
@@ -29,7 +33,7 @@ void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
   sink.Begin({});
   const std::string start = sink.Commit();
   sink.Sync();
-  anchor_(planned.name, start);
+  anchor_(NameOf(planned), start);
 }
 
 void Outputs::Begin(Open& open) {
@@ -68,7 +72,7 @@ std::vector<std::shared_ptr<StreamSink>> Outputs::Commit(std::span<const BadRow>
       std::string token = open.sink->Commit();
       open.begun = false;
       if (resumable) to_sync.push_back(open.sink);
-      if (!token.empty()) saved[open.planned->name] = std::move(token);
+      if (!token.empty()) saved[NameOf(*open.planned)] = std::move(token);
     }
   }
   return to_sync;

@@ -21,8 +21,9 @@ class Outputs {
   // Stores, at once, what a new sink saves before it has any rows: where to cut it back to if its first batch is lost.
   using Anchor = std::function<void(const std::string& name, const std::string& saved)>;
 
-  // `sinks` outlives it. Dead letters are opened only once there are some.
-  Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, const Saved& saved,
+  // `sinks` outlives it. Dead letters are opened only once there are some. `server_tag` starts the name under
+  // which each resumable sink saves.
+  Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, std::string server_tag, const Saved& saved,
           Anchor anchor);
 
   // Returns those that take part, in the plan's order; null for one that cannot take a trial's rows back.
@@ -44,12 +45,14 @@ class Outputs {
     bool begun = false;
   };
 
+  std::string NameOf(const PlannedSink& planned) const;
   void Add(const PlannedSink& planned, const Saved& saved);
   void Begin(Open& open);
 
   size_t planned_;
   PlannedSink dead_letters_;
   SinkContext context_;
+  std::string server_tag_;
   Anchor anchor_;
   std::vector<Open> open_;
   BatchInfo batch_;

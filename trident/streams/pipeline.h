@@ -11,11 +11,12 @@
 #include "trident/execution/run_pool.h"
 #include "trident/execution/stream_batch.h"
 #include "trident/state/store.h"
+#include "trident/state/turn.h"
 #include "trident/streams/bad_rows.h"
 #include "trident/streams/outputs.h"
 #include "trident/streams/push.h"
 #include "trident/streams/record.h"
-#include "trident/streams/stream_plan.h"
+#include "trident/streams/runner.h"
 
 namespace trident {
 
@@ -27,7 +28,9 @@ struct Surroundings {
   PushQueue& pushes;
   SourceProgress& progress;
   std::function<void()> wake;
+  // Asked to stop once waiting pushes are done, and to stop now.
   std::function<bool()> stopping;
+  std::function<bool()> halting;
   // Gets the means to stop each run.
   std::function<void(Cancel)> started;
   // On any thread, once a commit is on disk.
@@ -43,7 +46,7 @@ inline std::string RecordName(const StreamPlan& plan, const RunnerOptions& optio
 std::optional<StreamRecord> StoredRecord(const StreamPlan& plan, const Host& host, const RunnerOptions& options,
                                          const std::shared_ptr<const Snapshot>& snapshot = nullptr);
 
-// A commit was applied but did not reach the disk, so the store takes no more.
+// A commit was applied but did not reach the disk, so a local store takes no more.
 struct CommitLost : Error {
   using Error::Error;
 };
@@ -89,23 +92,42 @@ class Pipeline {
   absl::Status RunWithout(Work& work, HeldBatch& held, Skips skips);
   void Commit(Work& work, StreamBatch& batch, Transaction& transaction);
   void Intend(Work& work);
-  // Writes `record` alone, and waits for the disk.
-  void Save(StreamRecord record);
-  trident::Commit CommitOf(const StreamRecord& record) const;
   void Track(Store::Ticket ticket, size_t bytes, std::function<void(const absl::Status&)> done);
   void AwaitRoom();
   void AwaitInFlight(size_t most_bytes);
+  std::function<void(const absl::Status&)> EndOf(Work& work) const;
+
+  // Tells what is this server's own in a shared record. Empty where nothing is.
+  std::string ServerTag() const;
+  std::vector<Value> Read(size_t state, std::span<const std::string> names) const;
+  void Adopt(Value stored);
+  // In a shared store: takes the turn to write, unless it has that, and throws Conflict if the record has changed.
+  void Secure(std::optional<Turn>& turn);
+  void CheckUnseen(std::span<const std::string> ids) const;
+  // Notes that pushes with these ids came at `time`, or with none forgets them.
+  Changes IdChanges(std::span<const std::string> ids, std::optional<int64_t> time) const;
+  trident::Commit CommitOf(const Value& record) const;
+  // Changes the record outside a batch, and waits for the disk.
+  void Save(const std::function<void(StreamRecord&)>& change, std::vector<Changes> with = {});
 
   const Surroundings& around_;
   const StreamPlan& plan_;
   const Host& host_;
   Store& store_;
+  const Sharing sharing_;
+  const std::string server_tag_;
+  const std::string key_;
   StreamRecord record_;
+  // As it last read or wrote it.
+  Value stored_;
+  // Whether the batch that is committing has the turn.
+  bool in_turn_ = false;
   SourceContext context_;
   std::unique_ptr<StreamSource> source_;
   std::optional<Outputs> outputs_;
 
   bool ended_ = false;
+  bool caught_up_ = false;
   int64_t ask_at_ = kNever;
   int64_t wake_at_ = kNever;
   int64_t idle_since_;

@@ -2,6 +2,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "trident/api/compiled.h"
 #include "trident/state/transaction.h"
+#include "trident/state/trouble.h"
 #include "trident/streams/pipeline.h"
 #include "trident/text/message.h"
 
@@ -11,6 +12,9 @@ namespace {
 // The source waits while this much has been applied and is not yet on disk.
 constexpr size_t kMostBytesInFlight = size_t{128} << 20;
 constexpr size_t kCommitBytes = 4096;
+// Windows that servers share are looked at this often, in milliseconds: a partition must say that it is not behind, and
+// the server that knew when a window is due may have died.
+constexpr int64_t kHeartbeat = 500;
 
 template <typename Act>
 absl::Status Caught(Act act) try {
@@ -72,6 +76,9 @@ absl::Status Pipeline::Run(Work& work, SourceBatch* rows, std::vector<BadRow> ba
                     .last = work.last && !trial,
                     .may_skip = SkipsLeft(),
                     .skip_limit = plan_.options.on_error.skip_limit,
+                    .partition = context_.member ? context_.partition : 0,
+                    .partitions = context_.member ? context_.partitions : 1,
+                    .caught_up = caught_up_,
                     .started = around_.started};
   batch.read = bad.size();
   batch.bad = std::move(bad);
@@ -108,8 +115,18 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
   if (skipped != 0 && in_all > plan_.options.on_error.skip_limit.value_or(UINT64_MAX)) {
     throw Error(FailureOf(batch.bad.back(), plan_.options.on_error.skip_limit));
   }
+  std::optional<Turn> turn;
+  in_turn_ = transaction.writing();
+  const absl::Cleanup leave = [this] { in_turn_ = false; };
+  // Otherwise other servers need not wait for its sinks.
+  if (in_turn_ || plan_.pushed()) Secure(turn);
+  in_turn_ = in_turn_ || turn;
+  const std::vector<std::string> push_ids = PushQueue::IdsOf(work.rows.get());
+  // A batch that has been intended must commit as it is.
+  if (!work.intended) CheckUnseen(push_ids);
   StreamRecord record = record_;
   const auto sinks = outputs_->Commit(batch.bad, work.now, record.sinks);
+  if (!in_turn_) Secure(turn);
   StreamCounts& counts = record.counts;
   counts = {counts.batches + 1,
             counts.read + batch.read,
@@ -122,70 +139,76 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
   record.ended = work.last;
   record.intent.reset();
 
-  trident::Commit commit = CommitOf(record);
+  Value value = record.ToValue();
+  trident::Commit commit = CommitOf(value);
   commit.sinks = sinks;
   commit.urgent = !work.backlog;
-  std::vector<std::pair<std::string, Value>> ids;
-  for (std::string& id : PushQueue::IdsOf(work.rows.get())) ids.emplace_back(std::move(id), true);
-  if (!ids.empty()) {
-    commit.changes.push_back(WriteRecords(host_.slots[*plan_.push_ids], ids, store_.collide_hashes()));
-    commit.changes.back().layer->ExpireAllAt(work.now + host_.states.ttl(*plan_.push_ids)->count());
-  }
+  if (!push_ids.empty()) commit.changes.push_back(IdChanges(push_ids, work.now));
   const size_t bytes = transaction.written_bytes();
   const Store::Ticket ticket = transaction.Commit(std::move(commit));
-  transaction.Unlock();
+  // In a shared store it keeps the turn until it is tracked, so that it hears of a loss before any later turn.
+  if (sharing_ == Sharing::kNone) transaction.Unlock();
   std::move(give_back).Cancel();
   record_ = std::move(record);
+  stored_ = std::move(value);
   ended_ = work.last;
   wake_at_ = batch.wake_at;
+  if (!plan_.windows.empty() && (context_.member || (plan_.pushed() && sharing_ != Sharing::kNone))) {
+    wake_at_ = std::min(wake_at_, work.now + kHeartbeat);
+  }
   Track(ticket, bytes,
         [this, counts = record_.counts, time = work.now, watermark = batch.watermark,
-         end = work.rows != nullptr ? std::move(work.rows->end) : nullptr](const absl::Status& outcome) {
+         end = EndOf(work)](const absl::Status& outcome) {
           if (outcome.ok()) around_.committed(counts, time, watermark);
           if (end) end(outcome);
         });
 }
 
+std::function<void(const absl::Status&)> Pipeline::EndOf(Work& work) const {
+  auto end = work.rows != nullptr ? std::exchange(work.rows->end, nullptr) : nullptr;
+  if (!end || !plan_.pushed() || !plan_.commits_outside) return end;
+  // The record may have the rows, as its intent, so they must not be queued again.
+  return [end = std::move(end)](const absl::Status& outcome) {
+    const Error doubt = InDoubt("the stream was interrupted");
+    end(IsUnwritten(outcome) ? absl::Status(doubt.code(), doubt.what()) : outcome);
+  };
+}
+
 void Pipeline::Intend(Work& work) {
   if (work.rows != nullptr && plan_.source.replays == Replays::kIdentical && !work.range)
     work.range = work.rows->range();
-  StreamRecord record = record_;
-  record.intent = static_cast<const StreamRecord::Intent&>(work);
-  Save(std::move(record));
+  const std::vector<std::string> ids = record_.intent ? std::vector<std::string>() : PushQueue::IdsOf(work.rows.get());
+  // From here on the batch commits for certain, so its ids are taken now, before another server can.
+  std::vector<Changes> taken;
+  if (sharing_ != Sharing::kNone && !ids.empty()) taken.push_back(IdChanges(ids, work.now));
+  Save(
+      [&](StreamRecord& record) {
+        CheckUnseen(ids);
+        record.intent = static_cast<const StreamRecord::Intent&>(work);
+      },
+      std::move(taken));
   work.intended = true;
 }
 
 void Pipeline::GiveUp(Work& work, const absl::Status& why) {
   // A batch that reached no sink need not come again as it was, and a push that is refused must not.
   const auto withdraw = [&] {
-    if (!record_.intent || work.exposed) return absl::OkStatus();
-    StreamRecord record = record_;
-    record.intent.reset();
-    Save(std::move(record));
+    if (!record_.intent || work.exposed || IsStoreTrouble(why)) return absl::OkStatus();
+    std::vector<Changes> freed;
+    const std::vector<std::string> ids = PushQueue::IdsOf(work.rows.get());
+    if (sharing_ != Sharing::kNone && !ids.empty()) freed.push_back(IdChanges(ids, std::nullopt));
+    Save([](StreamRecord& record) { record.intent.reset(); }, std::move(freed));
     return absl::OkStatus();
   };
   Caught(withdraw).IgnoreError();
   Caught([this] { return Drain(), absl::OkStatus(); }).IgnoreError();
-  if (work.rows != nullptr && work.rows->end) std::exchange(work.rows->end, nullptr)(why);
+  if (const auto end = EndOf(work)) end(why);
 }
 
 void Pipeline::Finish() {
-  StreamRecord record = record_;
-  record.ended = true;
-  Save(std::move(record));
+  Save([](StreamRecord& record) { record.ended = true; });
   if (!outputs_) OpenOutputs();
   outputs_->Finish();
-}
-
-Commit Pipeline::CommitOf(const StreamRecord& record) const {
-  const std::pair entry(Cat(StreamRecord::kPrefix, name()), record.ToValue());
-  return {.changes = {WriteRecords(host_.slots[plan_.records], {&entry, 1}, store_.collide_hashes())}};
-}
-
-void Pipeline::Save(StreamRecord record) {
-  Track(store_.Apply(CommitOf(record)), 0, [](const absl::Status& /*outcome*/) {});
-  record_ = std::move(record);
-  Drain();
 }
 
 void Pipeline::Track(Store::Ticket ticket, size_t bytes, std::function<void(const absl::Status&)> done) {

@@ -41,8 +41,15 @@ void CheckNotRenamed(const StreamPlan& plan, std::span<const std::unique_ptr<Str
   ForEachRecord(*(*host.store->newest())[host.slots[plan.records]], StreamRecord::kPrefix, host.store->collide_hashes(),
                 [&](std::string_view name, ValueView value) {
                   const StreamRecord old = StreamRecord::FromValue(value);
-                  if (old.job || old.position.empty() || old.source != plan.source.description ||
-                      std::ranges::none_of(old.targets, feeds) ||
+                  if (old.job || old.position.empty() || old.source != plan.source.description) return;
+                  const bool divided = name.find(kPartitionOf) != std::string_view::npos;
+                  name = name.substr(0, name.find(kPartitionOf));
+                  if (name == plan.name && divided != (SharingOf(plan, host) == Sharing::kPartitions)) {
+                    Refuse(plan, Cat("it has read ", old.source, divided ? " with" : " without",
+                                     " a `group`, and would now read it again; keep it so, or drop its states with "
+                                     "`drpc state drop`"));
+                  }
+                  if (std::ranges::none_of(old.targets, feeds) ||
                       std::ranges::any_of(plans, [&](const auto& other) { return other->name == name; })) {
                     return;
                   }
@@ -56,7 +63,8 @@ void CheckNotRenamed(const StreamPlan& plan, std::span<const std::unique_ptr<Str
 void CheckPositions(std::span<const std::unique_ptr<StreamPlan>> plans, const Host& host) {
   for (const auto& plan : plans) {
     if (plan->kind != StreamPlan::Kind::kStream || !plan->source.rereads) continue;
-    if (const std::optional<StreamRecord> record = StoredRecord(*plan, host, {})) {
+    const std::optional<StreamRecord> record = StoredRecord(*plan, host, {});
+    if (record && SharingOf(*plan, host) != Sharing::kPartitions) {
       CheckSource(*plan, host, *record);
     } else {
       CheckNotRenamed(*plan, plans, host);

@@ -5,6 +5,7 @@
 
 #include "trident/data/codec.h"
 #include "trident/data/content.h"
+#include "trident/state/trouble.h"
 #include "trident/streams/queue_full.h"
 #include "trident/text/message.h"
 
@@ -65,16 +66,11 @@ class PushQueue::Reader final : public StreamSource {
   Reader(PushQueue& queue, std::function<bool(const std::string&)> seen) : queue_(queue), seen_(std::move(seen)) {}
 
   Poll Next(size_t max_rows) override {
-    std::vector<Push> taken = Take(max_rows);
-    if (taken.empty()) return {};
-    std::vector<Done> answers;
-    answers.reserve(taken.size());
-    for (Push& push : taken) answers.push_back(std::move(push.done));
-    const auto end = [answers = std::move(answers)](const absl::Status& outcome) {
-      for (const Done& answer : answers) answer(outcome);
-    };
+    const auto taken = std::make_shared<std::vector<Push>>(Take(max_rows));
+    if (taken->empty()) return {};
+    const auto end = [&queue = queue_, taken](const absl::Status& outcome) { queue.End(*taken, outcome); };
     try {
-      std::unique_ptr<SourceBatch> batch = Join(taken);
+      std::unique_ptr<SourceBatch> batch = Join(*taken);
       batch->end = end;
       return {std::move(batch)};
     } catch (...) {
@@ -115,15 +111,17 @@ class PushQueue::Reader final : public StreamSource {
     return taken;
   }
 
-  std::unique_ptr<SourceBatch> Join(std::vector<Push>& pushes) {
+  std::unique_ptr<SourceBatch> Join(const std::vector<Push>& pushes) {
     std::unordered_set<std::string> ids;
-    std::erase_if(
-        pushes, [&](const Push& push) { return !push.id.empty() && (seen_(push.id) || !ids.insert(push.id).second); });
-    TableBuilder table(queue_.schema_);
+    std::vector<Table> fresh;
     for (const Push& push : pushes) {
-      for (size_t row = 0; pushes.size() > 1 && row < push.rows.size(); ++row) table.Add(RowOf(push.rows, row));
+      if (push.id.empty() || (!seen_(push.id) && ids.insert(push.id).second)) fresh.push_back(push.rows);
     }
-    return std::make_unique<PushBatch>(pushes.size() == 1 ? pushes[0].rows : std::move(table).Finish(),
+    TableBuilder table(queue_.schema_);
+    for (const Table& rows : fresh) {
+      for (size_t row = 0; fresh.size() > 1 && row < rows.size(); ++row) table.Add(RowOf(rows, row));
+    }
+    return std::make_unique<PushBatch>(fresh.size() == 1 ? fresh[0] : std::move(table).Finish(),
                                        std::vector(ids.begin(), ids.end()));
   }
 
@@ -150,7 +148,21 @@ void PushQueue::Add(Table rows, std::string id, Done done) {
   }
   rows_ += rows.size();
   bytes_ += bytes;
-  pushes_.push_back({std::move(rows), std::move(id), std::move(done), bytes});
+  pushes_.push_back({std::move(rows), std::move(id), std::move(done), bytes, added_++});
+}
+
+void PushQueue::End(std::vector<Push>& pushes, const absl::Status& outcome) {
+  if (!IsUnwritten(outcome)) {
+    for (const Push& push : pushes) push.done(outcome);
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  for (Push& push : pushes) {
+    rows_ += push.rows.size();
+    bytes_ += push.bytes;
+    const auto place = std::ranges::lower_bound(pushes_, push.number, {}, &Push::number);
+    pushes_.insert(place, std::move(push));
+  }
 }
 
 void PushQueue::Refuse(absl::Status why) {

@@ -38,13 +38,18 @@ class PushQueue {
     std::string id;
     Done done;
     size_t bytes;
+    uint64_t number;
   };
+
+  // Answers them, unless a shared store has not taken them: then they wait again, in their order.
+  void End(std::vector<Push>& pushes, const absl::Status& outcome);
 
   const Schema& schema_;
   mutable std::mutex mutex_;  // Guards all below.
   std::deque<Push> pushes_;
   size_t rows_ = 0;
   size_t bytes_ = 0;
+  uint64_t added_ = 0;
   absl::Status refusal_;
 };
 

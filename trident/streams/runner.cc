@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "trident/state/trouble.h"
 #include "trident/streams/pipeline.h"
 #include "trident/text/message.h"
 
@@ -17,6 +18,8 @@ constexpr std::chrono::seconds kGrace(5);
 constexpr milliseconds kLongestWait(60'000);
 constexpr milliseconds kLongestOutageWait(2000);
 constexpr milliseconds kAbandonCheck(50);
+constexpr milliseconds kStandbyCheck(250);
+constexpr milliseconds kShowingTime(500);
 constexpr size_t kDefaultRetries = 3;
 
 class Runner final : public StreamRunner {
@@ -24,6 +27,7 @@ class Runner final : public StreamRunner {
   Runner(std::shared_ptr<const void> topology, const StreamPlan& plan, const Host& host, RunnerOptions options)
       : topology_(std::move(topology)),
         plan_(plan),
+        sharing_(SharingOf(plan, host)),
         pushes_(plan.schema),
         around_{plan,
                 host,
@@ -32,6 +36,7 @@ class Runner final : public StreamRunner {
                 progress_,
                 [this] { Wake(); },
                 [this] { return stopping_.load(); },
+                [this] { return halting_.load(); },
                 [this](Cancel cancel) { OnStarted(std::move(cancel)); },
                 [this](const StreamCounts& counts, int64_t time, std::optional<int64_t> watermark) {
                   const std::lock_guard lock(mutex_);
@@ -47,11 +52,13 @@ class Runner final : public StreamRunner {
   const std::string& source_type() const override { return plan_.source.type; }
   bool finite() const override { return plan_.source.finite; }
 
-  bool shared() const override { return around_.host.store->shares(around_.host.slots[plan_.records]); }
+  bool shared() const override { return sharing_ != Sharing::kNone; }
 
   StreamStatus status() const override {
+    const absl::Status trouble = store().trouble(records());
     const std::lock_guard lock(mutex_);
     StreamStatus status = status_;
+    if (!trouble.ok() && running()) std::tie(status.state, status.cause) = std::pair(State::kRetrying, trouble);
     status.done = progress_.done;
     status.total = progress_.total;
     if (const int64_t lag = progress_.lag; lag >= 0) status.lag = lag;
@@ -101,20 +108,20 @@ class Runner final : public StreamRunner {
     woken_ = true;
     changed_.notify_all();
     changed_.wait(lock, [&] { return !running() || settles_done_ >= asked; });
-    return status_.cause;
+    return status_.state == State::kStandby ? absl::OkStatus() : status_.cause;
   }
 
   void Push(Table rows, std::string id, std::function<void(absl::Status)> done) override {
-    if (!plan_.pushed()) {
-      return done(absl::FailedPreconditionError(Cat("stream ", Quote(name()), " reads ", plan_.source.description,
-                                                    "; only one whose source is `push` takes rows")));
-    }
+    if (!plan_.pushed()) return done(NotPushed(plan_));
     pushes_.Add(std::move(rows), std::move(id), std::move(done));
     Wake();
   }
 
  private:
-  bool running() const { return status_.state == State::kRunning || status_.state == State::kRetrying; }
+  bool running() const { return status_.state == State::kRunning || status_.state == State::kRetrying || status_.state == State::kStandby; }
+  Store& store() const { return *around_.host.store; }
+  Slot records() const { return around_.host.slots[plan_.records]; }
+  std::string claim() const { return Cat(StreamRecord::kPrefix, name()); }
   absl::Status Stopped() const { return absl::UnavailableError(Cat("stream ", Quote(name()), " is stopped")); }
 
   void Wake() {
@@ -138,8 +145,9 @@ class Runner final : public StreamRunner {
   }
 
   void ShowRecord() try {
+    if (!store().trouble(records()).ok()) return;
     const StreamRecord record =
-        StoredRecord(plan_, around_.host, around_.options, around_.host.store->committed()).value_or(StreamRecord());
+        StoredRecord(plan_, around_.host, around_.options, store().ForRun(false, After(kShowingTime))).value_or(StreamRecord());
     around_.committed(record.counts, record.time, std::nullopt);
     const std::lock_guard lock(mutex_);
     if (record.counts.batches == 0) status_.last_commit.reset();
@@ -152,23 +160,26 @@ class Runner final : public StreamRunner {
     bool ended = false;
     for (failures_ = outages_ = 0; !ended;) {
       try {
+        cause = absl::OkStatus();
+        if (!AwaitClaim()) break;
         Pipeline pipeline(around_);
         cause = Flow(pipeline);
         ended = cause.ok() && pipeline.ended();
         if (ended) pipeline.Finish();
         if (cause.ok()) pipeline.Drain();
-        break;
+        if (!IsStoreTrouble(cause)) break;
       } catch (const CommitLost&) {
         ended = false;
         cause = CurrentFailure("");
-        break;
+        if (sharing_ == Sharing::kNone) break;
       } catch (...) {
         ended = false;
         cause = CurrentFailure("");
       }
       if (!BackOff(cause)) break;
     }
-    if (ended || cause.ok() || halting_) return Show(ended ? State::kEnded : State::kStopped);
+    if (sharing_ == Sharing::kOne) Disclaim();
+    if (ended || cause.ok() || halting_ || (stopping_ && IsStoreTrouble(cause))) return Show(ended ? State::kEnded : State::kStopped);
     const OnError& on_error = plan_.options.on_error;
     const bool failed = on_error.then == OnError::Then::kFail || absl::IsAborted(cause) || around_.options.no_retries;
     const std::string said =
@@ -179,9 +190,33 @@ class Runner final : public StreamRunner {
     Show(failed ? State::kFailed : State::kSuspended, cause);
   }
 
+  // Returns false if the stream is stopped first.
+  bool AwaitClaim() {
+    bool stood_by = false;
+    while (sharing_ == Sharing::kOne && !store().Claim(records(), claim())) {
+      const std::string why = Cat("another server reads ", plan_.source.description, " into the shared store");
+      if (!std::exchange(stood_by, true)) around_.host.log(Cat("stream ", Quote(name()), " stands by: ", why));
+      ShowRecord();
+      Show(State::kStandby, absl::AlreadyExistsError(why));
+      std::unique_lock lock(mutex_);
+      settles_done_ = settles_asked_;
+      changed_.notify_all();
+      if (changed_.wait_for(lock, kStandbyCheck, [this] { return stopping_.load(); })) return false;
+    }
+    if (stood_by) Show(State::kRunning);
+    return true;
+  }
+
+  void Disclaim() try {
+    store().Disclaim(records(), claim());
+  } catch (const Error&) {
+    // It runs out by itself.
+  }
+
   // Returns once the input has ended, the stream is stopped, or a batch has been given up.
   absl::Status Flow(Pipeline& pipeline) {
     while (!halting_ && (!stopping_ || !pushes_.empty())) {
+      if (sharing_ == Sharing::kOne && !store().Claim(records(), claim())) throw Conflict("another server has the stream");
       std::unique_lock lock(mutex_);
       woken_ = false;
       const uint64_t settling = settles_asked_;
@@ -211,11 +246,11 @@ class Runner final : public StreamRunner {
 
   absl::Status Process(Pipeline& pipeline, Pipeline::Work& work) {
     absl::Status outcome = pipeline.Try(work);
-    while (!outcome.ok() && BackOff(outcome)) outcome = pipeline.Try(work);
+    while (!outcome.ok() && !IsStoreTrouble(outcome) && BackOff(outcome)) outcome = pipeline.Try(work);
     if (plan_.options.on_error.then == OnError::Then::kSkip && work.rows != nullptr && MayBeBadRow(outcome)) {
       do {
         outcome = pipeline.TrySkipping(work);
-      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && BackOff(outcome));
+      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && !IsStoreTrouble(outcome) && BackOff(outcome));
     }
     if (outcome.ok()) Recovered();
     return outcome;
@@ -231,8 +266,10 @@ class Runner final : public StreamRunner {
     const bool skips = on_error.then == OnError::Then::kSkip && MayBeBadRow(cause);
     const size_t retries =
         on_error.retries.value_or(skips || plan_.kind != StreamPlan::Kind::kStream ? 0 : kDefaultRetries);
-    const bool outage = absl::IsUnavailable(cause) && !on_error.retries && plan_.kind == StreamPlan::Kind::kStream;
-    if (stopping_ || around_.options.no_retries || (!outage && failures_ >= retries)) return false;
+    // Another server got there first, which is no failure: the stream goes on from what is stored.
+    if (IsConflict(cause) && !halting_ && outages_++ == 0) return true;
+    const bool outage = IsStoreTrouble(cause) || (absl::IsUnavailable(cause) && !on_error.retries && plan_.kind == StreamPlan::Kind::kStream);
+    if (stopping_ || (around_.options.no_retries && !IsConflict(cause)) || (!outage && failures_ >= retries)) return false;
     const milliseconds wait =
         std::min<milliseconds>(on_error.first_wait * (1 << std::min<size_t>((outage ? outages_ : failures_)++, 20)),
                                outage ? kLongestOutageWait : kLongestWait);
@@ -243,6 +280,7 @@ class Runner final : public StreamRunner {
 
   std::shared_ptr<const void> topology_;
   const StreamPlan& plan_;
+  const Sharing sharing_;
   PushQueue pushes_;
   SourceProgress progress_;
   const Surroundings around_;
@@ -267,7 +305,19 @@ class Runner final : public StreamRunner {
 
 }  // namespace
 
-std::unique_ptr<StreamRunner> NewStreamRunner(std::shared_ptr<const void> topology, const StreamPlan& plan,
+Sharing SharingOf(const StreamPlan& plan, const Host& host) {
+  if (!host.store->shares(host.slots[plan.records])) return Sharing::kNone;
+  if (plan.kind != StreamPlan::Kind::kStream) return Sharing::kOwnRecord;
+  if (plan.pushed()) return plan.commits_outside ? Sharing::kOwnRecord : Sharing::kPushes;
+  return plan.source.join ? Sharing::kPartitions : Sharing::kOne;
+}
+
+absl::Status NotPushed(const StreamPlan& plan) {
+  return absl::FailedPreconditionError(Cat("stream ", Quote(plan.name), " reads ", plan.source.description,
+                                           "; only one whose source is `push` takes rows"));
+}
+
+std::unique_ptr<StreamRunner> NewLoneRunner(std::shared_ptr<const void> topology, const StreamPlan& plan,
                                               const Host& host, RunnerOptions options) {
   return std::make_unique<Runner>(std::move(topology), plan, host, std::move(options));
 }

@@ -55,6 +55,34 @@ Keeping KeepingOfPosition(const StreamPlan& plan, const StateCatalog& states) {
          "at_least_once");
 }
 
+bool IsResumable(const PlannedSink& sink) { return sink.spec.delivery == Delivery::kResumable; }
+
+// A position is in the store of the states that it feeds. One that feeds none is in the topology's first shared store,
+// so that servers do not each repeat the stream's work, unless its rows or its output are each server's own.
+std::shared_ptr<const SharedStore> StoreOfPosition(const StreamPlan& plan, const StateCatalog& states) {
+  if (!plan.targets.empty()) return states.specs()[*plan.targets.begin()].shared;
+  if (plan.kind == StreamPlan::Kind::kTable) return nullptr;
+  if (plan.kind == StreamPlan::Kind::kStream && std::ranges::any_of(plan.sinks, IsResumable)) return nullptr;
+  const auto found = std::ranges::find_if(states.specs(), [](const StateSpec& spec) { return spec.shared != nullptr; });
+  return found != states.specs().end() ? found->shared : nullptr;
+}
+
+void CheckDivisible(const StreamPlan& plan) {
+  const auto sink = std::ranges::find_if(plan.sinks, IsResumable);
+  const std::optional<SinkSpec>& dead_letters = plan.options.on_error.dead_letters;
+  if (sink == plan.sinks.end() && !(dead_letters && dead_letters->delivery == Delivery::kResumable)) return;
+  throw Error(Cat((sink != plan.sinks.end() ? sink->spec : *dead_letters).description,
+                  " cannot be written by several partitions at once; use another sink, or leave out the source's "
+                  "`group`, so that one server at a time runs the stream"));
+}
+
+size_t RecordsIn(StateCatalog& states, const StateSpec& records) {
+  const auto found = std::ranges::find_if(states.specs(), [&](const StateSpec& spec) {
+    return spec.name == records.name && spec.keeping == records.keeping && spec.shared == records.shared;
+  });
+  return found != states.specs().end() ? found - states.specs().begin() : states.Add(records);
+}
+
 }  // namespace
 
 void StreamPlan::Settle(StateCatalog& states) {
@@ -67,16 +95,16 @@ void StreamPlan::Settle(StateCatalog& states) {
   }
   if (kind != Kind::kTable) CheckDelivery(*this);
   const Keeping keeping = kind == Kind::kTable ? Keeping::kOwn : KeepingOfPosition(*this, states);
-  const auto is_records = [&](const StateSpec& spec) {
-    return spec.name == RecordsSpec(keeping).name && spec.keeping == keeping;
-  };
-  records = std::ranges::find_if(states.specs(), is_records) - states.specs().begin();
-  if (records == states.specs().size()) states.Add(RecordsSpec(keeping));
+  const std::shared_ptr<const SharedStore> shared = StoreOfPosition(*this, states);
+  records = RecordsIn(states, RecordsSpec(keeping, shared));
   if (pushed()) {
     push_ids = hidden.emplace_back(
         states.Add({Cat("(ids pushed to ", Quote(name), ")"), keeping, RecordsSpec(keeping).shape}, kPushIdTime));
   }
-  for (const size_t state : hidden) states.specs()[state].keeping = keeping;
+  for (const size_t state : hidden) {
+    states.specs()[state].keeping = keeping;
+    states.specs()[state].shared = shared;
+  }
   const auto outside = [](const SinkSpec& sink) {
     return sink.delivery == Delivery::kTransactional || sink.delivery == Delivery::kOpaque;
   };
@@ -84,6 +112,11 @@ void StreamPlan::Settle(StateCatalog& states) {
   commits_outside =
       options.guarantee == Guarantee::kExactlyOnce &&
       (std::ranges::any_of(sinks, outside, &PlannedSink::spec) || (dead_letters && outside(*dead_letters)));
+  if (shared == nullptr || kind != Kind::kStream) return;
+  if (source.join) CheckDivisible(*this);
+  if (std::ranges::any_of(sinks, IsResumable) || options.on_error.then == OnError::Then::kSkip || (pushed() && commits_outside)) {
+    own_records = RecordsIn(states, RecordsSpec(Keeping::kDurable));
+  }
 }
 
 }  // namespace trident

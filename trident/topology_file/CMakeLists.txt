@@ -19,3 +19,4 @@ drpc_library(
   topology_file.cc)
 target_link_libraries(drpc_topology_file PUBLIC drpc::trident PRIVATE absl::strings yaml-cpp)
 target_link_libraries(drpc_topology_file PRIVATE drpc::file_connector drpc::kafka_connector drpc::lua drpc::sql_connector)
+target_link_libraries(drpc_topology_file PRIVATE drpc::postgres_store drpc::redis_store)

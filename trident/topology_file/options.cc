@@ -1,7 +1,20 @@
 #include "trident/topology_file/options.h"
 
+#include "trident/error.h"
+
 namespace trident::yaml {
 namespace {
+
+enum class StoreKind : uint8_t { kEmbedded, kMemory, kRedis, kPostgres };
+
+std::shared_ptr<const SharedStore> ReadSharedStore(StoreKind kind, const Setting& url, const std::string& name) {
+  const std::string text = url.Text();
+  try {
+    return (kind == StoreKind::kRedis ? RedisStore : PostgresStore)(text, name);
+  } catch (const Error& error) {
+    url.node().Fail(error.what());
+  }
+}
 
 void ReadOnError(const Setting& setting, const FileContext& context, OnError& on_error) {
   const auto then = [](const Setting& word) { return static_cast<OnError::Then>(word.OneOf("choice")); };
@@ -34,8 +47,13 @@ Shape OnErrorShape() {
 
 Keys StateOptionKeys() {
   const Key ttl{"ttl", shape::Duration(), "How long an entry lasts after it was written"};
-  const Shape type = shape::Choice({"embedded", "memory"});
-  const Shape store = shape::Map({{"type", type, "The kind of store [embedded]"}, ttl});
+  const Shape type = shape::Choice({"embedded", "memory", "redis", "postgres"});
+  const Shape store = shape::Map({
+      {"type", type, "The kind of store [embedded]"},
+      {"url", shape::Text(), "Where Redis or PostgreSQL is"},
+      {"name", shape::Text(), "Those who give the same name share their states there [the deployment's]"},
+      ttl,
+  });
   return {{"store", shape::Either({type, store}), "Where the state is kept [embedded]"}, ttl};
 }
 
@@ -56,13 +74,24 @@ StateOptions ReadStateOptions(const Settings& state) {
   StateOptions options;
   std::optional<Setting> type = state.Find("store");
   std::optional<Setting> ttl = state.Find("ttl");
+  std::optional<Setting> url;
+  std::optional<Setting> name;
   if (type && type->node().kind != Node::Kind::kScalar) {
     const Settings store(*type);
     if (ttl && store.Find("ttl")) store.Fail("`ttl` is given twice");
     if (!ttl) ttl = store.Find("ttl");
     type = store.Find("type");
+    url = store.Find("url");
+    name = store.Find("name");
   }
-  if (type) options.memory = type->OneOf("store") == 1;
+  const auto kind = type ? static_cast<StoreKind>(type->OneOf("store")) : StoreKind::kEmbedded;
+  options.memory = kind == StoreKind::kMemory;
+  if (kind == StoreKind::kRedis || kind == StoreKind::kPostgres) {
+    if (!url) type->node().Fail("this store needs a `url`, as in `store: {type: redis, url: \"redis://HOST\"}`");
+    options.shared = ReadSharedStore(kind, *url, name ? name->Text() : "");
+  } else if (const std::optional<Setting>& stray = url ? url : name) {
+    stray->node().Fail("`url` and `name` are for the stores redis and postgres");
+  }
   if (ttl) options.ttl = std::chrono::ceil<std::chrono::milliseconds>(ttl->Duration());
   return options;
 }

@@ -2,13 +2,18 @@
 #include <algorithm>
 #include <numeric>
 
+#include "trident/execution/run_pool.h"
 #include "trident/functions/constant.h"
+#include "trident/state/trouble.h"
 #include "trident/windows/combine.h"
 
 namespace trident {
 namespace {
 
 using Time = WindowPlan::Time;
+
+// A partition that is still caught up this many milliseconds after another had got to some time has nothing earlier.
+constexpr int64_t kSettlingTime = 400;
 
 // The fields of panes, with the start repeated if they have no least and greatest time.
 template <typename T>
@@ -39,6 +44,8 @@ class Closing final : public Sink, public Source {
     const Chunk own{own_columns_, collected.rows, collected.lasting};
     WindowClock clock = WindowClock::Of(transaction().ReadNewest(plan_.clock.state), run_);
     const int64_t before = clock.watermark;
+    part_ = plan_.parts ? ++clock.batches : 0;
+    if (own.rows != 0 && run_.program().traits.uses_shared) MeetOthers(before, own.rows);
     if (plan_.time != Time::kCount) Advance(clock, own);
     if (batch().last || plan_.time == Time::kCount || clock.due <= clock.watermark) {
       Close(own, before, clock);
@@ -67,23 +74,55 @@ class Closing final : public Sink, public Source {
   StreamBatch& batch() const { return *run_.stream_batch(); }
   Layer& stored() { return transaction().Write(plan_.panes.state, *plan_.panes.shape); }
 
+  // Another server or partition may have closed windows since the batch gave its rows their times.
+  void MeetOthers(int64_t watermark, size_t rows) {
+    const std::span<Column> times = std::span(own_columns_).subspan(plan_.arity());
+    const std::span least(times[kPaneLeast].ints(), rows);
+    if (plan_.time == Time::kArrival) {
+      const int64_t start = RoundDown(watermark, plan_.pane);
+      const int64_t time = plan_.sessions ? watermark : start;
+      if (least[0] >= time) return;
+      for (const PaneField field : {kPaneStart, kPaneLeast, kPaneGreatest}) {
+        restamped_[field].assign(rows, field == kPaneStart ? start : time);
+        times[field] = {Type::kInt, restamped_[field].data()};
+      }
+    } else if (plan_.lateness && std::ranges::any_of(least, [&](int64_t time) { return plan_.IsLate(time, watermark); })) {
+      throw Conflict("a window closed while the batch was under way");
+    }
+  }
+
+  // The time that every partition has got to. `own` is the greatest of the batch.
+  int64_t Slowest(WindowClock& clock, int64_t own) const {
+    if (batch().partitions == 1 && clock.marks.empty()) return clock.newest;
+    clock.marks.resize(std::max(clock.marks.size(), batch().partitions));
+    WindowClock::Mark& mark = clock.marks[batch().partition];
+    mark.time = std::max(mark.time, own);
+    if (batch().now >= mark.noted + kSettlingTime) {
+      mark = {batch().caught_up ? std::max(mark.time, mark.newest) : mark.time, clock.newest, run_.host().now()};
+    }
+    return std::ranges::min(clock.marks, {}, &WindowClock::Mark::time).time;
+  }
+
   void Advance(WindowClock& clock, const Chunk& own) const {
     const Chunk times = own.Fields(plan_.arity());
     int64_t earliest = kAfterAll;
+    int64_t latest = kBeforeAll;
     for (size_t row = 0; row < own.rows; ++row) {
-      clock.newest = std::max(clock.newest, times[kPaneGreatest].ints()[row]);
+      latest = std::max(latest, times[kPaneGreatest].ints()[row]);
       earliest = std::min(earliest, times[plan_.sessions ? kPaneGreatest : kPaneStart].ints()[row]);
     }
+    clock.newest = std::max(clock.newest, latest);
+    clock.idle_since = std::max(clock.idle_since, batch().idle_since);
     if (own.rows != 0) {
       clock.due = std::min(
           clock.due, plan_.sessions ? earliest + plan_.pane : plan_.FirstEnd(std::max(earliest, clock.watermark)));
     }
     if (plan_.time == Time::kArrival) {
       clock.watermark = std::max(clock.watermark, batch().now);
-    } else if (plan_.lateness && clock.newest != kBeforeAll) {
-      const int64_t quiet = batch().now - batch().idle_since;
-      clock.watermark = std::max(clock.watermark,
-                                 clock.newest - *plan_.lateness + (quiet >= plan_.idle.value_or(kNever) ? quiet : 0));
+    } else if (const int64_t slowest = Slowest(clock, latest); plan_.lateness && slowest != kBeforeAll) {
+      const int64_t quiet = batch().now - clock.idle_since;
+      const bool idle = slowest == clock.newest && quiet >= plan_.idle.value_or(kNever);
+      clock.watermark = std::max(clock.watermark, slowest - *plan_.lateness + (idle ? quiet : 0));
     }
   }
 
@@ -95,7 +134,7 @@ class Closing final : public Sink, public Source {
       batch().wake_at = std::min(batch().wake_at, clock.due);
     } else if (plan_.idle && plan_.lateness) {
       batch().wake_at = std::min(
-          batch().wake_at, batch().idle_since + std::max(*plan_.idle, clock.due - clock.newest + *plan_.lateness));
+          batch().wake_at, clock.idle_since + std::max(*plan_.idle, clock.due - clock.newest + *plan_.lateness));
     }
   }
 
@@ -152,7 +191,7 @@ class Closing final : public Sink, public Source {
   void Store(const Chunk& own) {
     ForEachSlice(run_, own, [&](const Chunk& rows, size_t /*first*/) {
       ColumnBuilder part(Type::kInt, run_.budget());
-      Fill(part, rows.rows, plan_.parts ? batch().id : 0);
+      Fill(part, rows.rows, part_);
       const auto key_columns =
           Concat(std::vector(rows.columns.begin(), rows.columns.begin() + plan_.arity() + 1), std::array{part.view()});
       const Chunk keys{key_columns, rows.rows};
@@ -195,6 +234,8 @@ class Closing final : public Sink, public Source {
   const WindowPlan& plan_;
   Collector collected_;
   std::vector<Column> own_columns_;
+  std::array<std::vector<int64_t>, kPaneSaved> restamped_;
+  int64_t part_ = 0;
   StateReader reader_;
   std::vector<uint32_t> ids_;
   Picked open_;

@@ -105,15 +105,23 @@ int64_t WatermarkOf(const WindowPlan& plan, Run& run) {
 WindowClock WindowClock::Of(const StateView& state, Run& run) {
   Arena arena(run.budget());
   const Entry entry = StateReader(run.budget(), run.options().collide_hashes).Find(state, {{}, 1}, 0, arena)[0];
-  return entry.present() ? WindowClock{entry.value(0).as_int(), entry.value(1).as_int(), entry.value(2).as_int()}
-                         : WindowClock();
+  if (!entry.present()) return {};
+  const auto number = [&](size_t field) { return entry.value(field).as_int(); };
+  WindowClock clock{number(0), number(1), number(2), number(3), number(4)};
+  for (auto marks = entry.value(5).items(); !marks.empty(); marks = marks.subspan(3)) {
+    clock.marks.push_back({marks[0].as_int(), marks[1].as_int(), marks[2].as_int()});
+  }
+  return clock;
 }
 
 void WindowClock::Write(Layer& layer, Run& run) const {
   Keys scratch(run.budget(), run.options().collide_hashes);
   uint32_t id = 0;
   layer.Insert({{}, 1}, scratch, &id);
-  layer.Set(id, [this](size_t field) { return std::array{watermark, newest, due}[field]; });
+  std::vector<ValueView> numbers;
+  for (const Mark& mark : marks) numbers.insert(numbers.end(), {mark.time, mark.newest, mark.noted});
+  const std::array<ValueView, kShape.value_fields> fields = {watermark, newest, due, idle_since, batches, ValueView::List(numbers)};
+  layer.Set(id, [&](size_t field) { return fields[field]; });
 }
 
 Flow AddEventTime(Graph& graph, const Flow& flow, const std::string& field) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "trident/operators/groups.h"
 #include "trident/operators/state_write.h"
@@ -59,7 +60,15 @@ struct WindowPlan {
 
 // The one entry of a window's clock.
 struct WindowClock {
-  static constexpr StateShape kShape{0, 3};
+  static constexpr StateShape kShape{0, 6};
+
+  // How far one partition of a divided stream has got.
+  struct Mark {
+    int64_t time = kBeforeAll;
+    // The greatest time that any had seen when the clock showed `noted`.
+    int64_t newest = kBeforeAll;
+    int64_t noted = kBeforeAll;
+  };
 
   static WindowClock Of(const StateView& state, Run& run);
   void Write(Layer& layer, Run& run) const;
@@ -70,6 +79,10 @@ struct WindowClock {
   int64_t newest = kBeforeAll;
   // There is nothing to do until the watermark reaches this.
   int64_t due = kAfterAll;
+  // Of all who share the window: when one last had rows, and the number of their batches.
+  int64_t idle_since = kBeforeAll;
+  int64_t batches = 0;
+  std::vector<Mark> marks;
 };
 
 // members.cc. An aggregator that combines and saves: this one, or else one that holds rows for it until the end.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "trident/connectors/libpq/connection.h"
 #include "trident/data/stable_hash.h"
 #include "trident/text/message.h"
 
@@ -15,20 +16,15 @@ constexpr std::string_view kSqlite = "sqlite:";
 
 std::string ProductOf(const std::string& url) {
   if (url.starts_with(kSqlite) && url.size() > kSqlite.size()) return "SQLite";
-  if (!url.starts_with("postgresql://") && !url.starts_with("postgres://")) {
+  if (!IsPostgresUrl(url)) {
     throw Error("`url` must be sqlite:PATH or postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
-  }
-  // libpq would take a part of such a password for a host or a port, and name that in its errors.
-  const size_t at = url.rfind('@');
-  if (at != std::string::npos && url.find_first_of("@/?", url.find("//") + 2) != at) {
-    throw Error("`url` is ambiguous: within a name or a password, write @ as %40, / as %2F and ? as %3F");
   }
   return "PostgreSQL";
 }
 
 std::unique_ptr<Database> Connect(const std::string& url, Access access) {
   return url.starts_with(kSqlite) ? OpenSqlite(url.substr(kSqlite.size()), std::move(access))
-                                  : ConnectToPostgres(url, std::move(access));
+                                  : ConnectToPostgres(url, access);
 }
 
 std::string Identifier(std::string_view name) {

@@ -79,7 +79,7 @@ struct Access {
 };
 std::unique_ptr<Database> Connect(const std::string& url, Access access);
 std::unique_ptr<Database> OpenSqlite(const std::string& path, Access access);
-std::unique_ptr<Database> ConnectToPostgres(const std::string& url, Access access);
+std::unique_ptr<Database> ConnectToPostgres(const std::string& url, const Access& access);
 
 std::string Identifier(std::string_view name);
 // `"a", "b"`.

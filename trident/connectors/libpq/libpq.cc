@@ -1,4 +1,4 @@
-#include "trident/connectors/sql/libpq.h"
+#include "trident/connectors/libpq/libpq.h"
 
 #include <dlfcn.h>
 

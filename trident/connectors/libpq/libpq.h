@@ -21,6 +21,7 @@ struct Libpq {
   DRPC_LIBPQ(consumeInput);
   DRPC_LIBPQ(errorMessage);
   DRPC_LIBPQ(finish);
+  DRPC_LIBPQ(flush);
   DRPC_LIBPQ(fname);
   DRPC_LIBPQ(freeCancel);
   DRPC_LIBPQ(ftable);
@@ -41,8 +42,10 @@ struct Libpq {
   DRPC_LIBPQ(sendPrepare);
   DRPC_LIBPQ(sendQuery);
   DRPC_LIBPQ(sendQueryParams);
+  DRPC_LIBPQ(sendQueryPrepared);
   DRPC_LIBPQ(setNoticeProcessor);
   DRPC_LIBPQ(setSingleRowMode);
+  DRPC_LIBPQ(setnonblocking);
   DRPC_LIBPQ(socket);
   DRPC_LIBPQ(status);
   DRPC_LIBPQ(transactionStatus);
