@@ -153,6 +153,7 @@ drpc_library(
   streams/stream_plan.cc
   text/log.cc
   text/message.cc
+  text/passwords.cc
   text/text.cc
   windows/close.cc
   windows/combine.cc

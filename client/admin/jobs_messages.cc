@@ -3,6 +3,7 @@
 #include "client/admin/printable.h"
 #include "drpc/jobs.h"
 #include "trident/text/message.h"
+#include "trident/text/passwords.h"
 
 namespace drpc {
 namespace {
@@ -17,7 +18,8 @@ v1::JobRun ToProto(const trident::JobStatus& run, const std::string& deployment)
   v1::JobRun shown;
   shown.set_job(deployment.empty() ? run.job : deployment + "." + run.job);
   shown.set_name(trident::Cat(shown.job(), ":", run.id));
-  for (const auto& [name, value] : run.arguments) (*shown.mutable_arguments())[Printable(name)] = Printable(value);
+  for (const auto& [name, value] : run.arguments)
+    (*shown.mutable_arguments())[Printable(name)] = Printable(trident::WithoutPasswords(value));
   shown.set_state(std::string(NameOf(run.state)));
   shown.set_cause(Printable(std::string(run.cause.message())));
   shown.set_failed_step(run.failed_step);

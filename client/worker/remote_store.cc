@@ -68,7 +68,8 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
     lock.unlock();
 
     v1::StateNote note;
-    if (const auto state = remote_.find(request.slot); state != remote_.end()) note.mutable_lock()->set_state(state->second.id);
+    if (const auto state = remote_.find(request.slot); state != remote_.end())
+      note.mutable_lock()->set_state(state->second.id);
     note.mutable_lock()->set_whole_store(request.whole_store);
     note.mutable_lock()->mutable_keys()->Add(request.keys.begin(), request.keys.end());
     turn->id = server_->Ask(std::move(note), [self = shared_from_this(), turn, wake = request.wake](auto answer) {

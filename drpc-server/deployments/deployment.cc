@@ -11,6 +11,7 @@
 #include "drpc-server/gateway/failure.h"
 #include "drpc-server/workers/workers.h"
 #include "trident/text.h"
+#include "trident/text/passwords.h"
 
 namespace drpc {
 namespace {
@@ -98,7 +99,8 @@ absl::Status Deployment::Deploy(const v1::DeployRequest& request, const std::sha
   version.set_program(request.has_program());
   version.mutable_shown()->set_number(number);
   version.mutable_shown()->set_deployed_at(absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone()));
-  *version.mutable_shown()->mutable_arguments() = request.arguments();
+  for (const auto& [name, value] : request.arguments())
+    (*version.mutable_shown()->mutable_arguments())[name] = trident::WithoutPasswords(value);
   Prune(next.record, next.record.current());
   next.record.set_current(number);
   return Logged(Promote(std::move(next), abandoned, folder), change);

@@ -50,7 +50,8 @@ size_t OpenStates::Find(const std::string& name) const {
   for (size_t state = 0; state < specs_.size(); ++state) {
     if (specs_[state].hidden()) continue;
     names.push_back(specs_[state].name);
-    // One in memory or in a shared store is in use, while an embedded one of the same name is left from an earlier version.
+    // One in memory or in a shared store is in use, while an embedded one of the same name is left from an earlier
+    // version.
     const bool in_use = specs_[state].keeping == Keeping::kMemory || specs_[state].shared != nullptr;
     if (names.back() == name && (!found || in_use)) found = state;
   }
@@ -83,7 +84,9 @@ void OpenStates::Drop(const std::string& name) {
 void OpenStates::ForgetFeeders(size_t state, trident::Commit& commit) const {
   const std::string& name = specs_[state].name;
   for (size_t records = 0; records < specs_.size(); ++records) {
-    if (specs_[records].name != trident::RecordsSpec(Keeping::kDurable).name || specs_[records].shared != specs_[state].shared) continue;
+    if (specs_[records].name != trident::RecordsSpec(Keeping::kDurable).name ||
+        specs_[records].shared != specs_[state].shared)
+      continue;
     std::vector<std::pair<std::string, trident::Value>> forgotten;
     trident::ForEachRecord(
         view(records), StreamRecord::kPrefix, collide_hashes(), [&](std::string_view stream, trident::ValueView value) {
@@ -96,7 +99,8 @@ void OpenStates::ForgetFeeders(size_t state, trident::Commit& commit) const {
             forgotten.emplace_back(Cat(StreamRecord::kPrefix, stream), nullptr);
             // With its windows and the ids of its pushes.
             for (size_t own = 0; own < specs_.size(); ++own) {
-              if (specs_[own].hidden() && specs_[own].shared == specs_[state].shared && std::ranges::count(record.targets, specs_[own].name) != 0)
+              if (specs_[own].hidden() && specs_[own].shared == specs_[state].shared &&
+                  std::ranges::count(record.targets, specs_[own].name) != 0)
                 commit.changes.push_back({slots_[own], true});
             }
           } else if (!record.position.empty()) {

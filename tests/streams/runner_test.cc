@@ -73,8 +73,8 @@ TEST(OnError, SkipsNoRowForAFailureThatIsNotItsFault) {
     const auto check = [&](int64_t n) {
       if (n != 7) return true;
       const int attempt = attempts++;
-      throw Error(
-          attempt > 0 && attempt <= outage ? absl::StatusCode::kUnavailable : absl::StatusCode::kInvalidArgument, "no");
+      throw Error(attempt > 0 && attempt <= outage ? absl::StatusCode::kInternal : absl::StatusCode::kInvalidArgument,
+                  "no");
     };
     Process process(machine, Checked(machine, {.then = Then::kSkip}, check));
     EXPECT_EQ(process.Start().Await().ok(), outage == 2);

@@ -1,5 +1,5 @@
 drpc_program(test-worker SOURCES test_worker.cc LIBRARIES drpc::worker)
-drpc_program(state-worker SOURCES state_worker.cc LIBRARIES drpc::worker)
+drpc_program(state-worker SOURCES state_worker.cc LIBRARIES drpc::postgres_store drpc::redis_store drpc::worker)
 
 drpc_test(
   workers_test

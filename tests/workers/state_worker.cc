@@ -22,9 +22,16 @@ int64_t Hang() {
   while (true) pause();
 }
 
+State NewState(Topology& topology, std::string name) {
+  const std::string url = drpc::Argument("url");
+  if (url.empty()) return topology.NewState(std::move(name));
+  const auto store = url.starts_with("redis") ? trident::RedisStore(url) : trident::PostgresStore(url);
+  return topology.NewState(std::move(name), {.shared = store});
+}
+
 void AddCalls(Topology& topology) {
-  const State counts = topology.NewState("counts");
-  const State copies = topology.NewState("copies");
+  const State counts = NewState(topology, "counts");
+  const State copies = NewState(topology, "copies");
   const auto update = [](std::optional<int64_t> n) { return std::tuple(Increment(n), Increment(n)); };
   topology.NewDrpcStream("add").StateUpdate(counts, {"args"}, {}, update, {"n"}).ReplyText("n");
   topology.NewDrpcStream("add-both")
@@ -47,7 +54,7 @@ void AddCalls(Topology& topology) {
 }
 
 void AddStreams(Topology& topology, bool with_functions) {
-  const State sums = topology.NewState("sums");
+  const State sums = NewState(topology, "sums");
   const auto residue = [keys = std::stoll(drpc::Argument("keys", "10"))](int64_t n) {
     return n < 0 ? Hang() : n % keys;
   };

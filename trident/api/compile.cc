@@ -25,8 +25,7 @@ class Compiler {
         if (spec.hidden()) throw Error("a state's name may not start with a bracket");
         if (ttl && ttl->count() <= 0) throw Error("`ttl` is at least 1ms");
         if (spec.shared != nullptr && spec.keeping != Keeping::kDurable) {
-          throw Error(spec.keeping == Keeping::kOwn ? "each server fills a look-up table for itself, so it cannot be in a shared store"
-                                                    : "a state in memory cannot be in a shared store");
+          throw Error("a look-up table or a state in memory cannot be in a shared store");
         }
         if (spec.shared != nullptr && !spec.shared->name.empty()) CheckName(spec.shared->name);
         states_.Add(spec, ttl);

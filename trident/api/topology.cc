@@ -100,7 +100,8 @@ State Topology::NewState(std::string name, StateOptions options) {
         options.shared = other.shared;
     }
     blueprint_->states.emplace_back(
-        StateSpec{.name = name, .keeping = options.memory ? Keeping::kMemory : Keeping::kDurable, .shared = options.shared},
+        StateSpec{
+            .name = name, .keeping = options.memory ? Keeping::kMemory : Keeping::kDurable, .shared = options.shared},
         options.ttl);
   }
   return {std::move(name)};

@@ -327,10 +327,10 @@ class LocalStore final : public Store {
 std::shared_ptr<Store> NewStore(StoreOptions options) {
   const StoreOptions joined = options;
   std::shared_ptr<Store> local(new LocalStore(std::move(options)), [](LocalStore* store) {
-            // The answer to a call may hold its last owner, and a thread cannot wait for itself.
-            if (store->on_own_thread()) return std::thread([store] { delete store; }).detach();
-            delete store;
-          });
+    // The answer to a call may hold its last owner, and a thread cannot wait for itself.
+    if (store->on_own_thread()) return std::thread([store] { delete store; }).detach();
+    delete store;
+  });
   return joined.name.empty() ? local : JoinSharedStores(std::move(local), joined);
 }
 

@@ -1,4 +1,5 @@
-// A stream whose partitions are divided among servers. Each that this one is given has a runner and a record of its own.
+// A stream whose partitions are divided among servers. Each that this one is given has a runner and a record of its
+// own.
 #include <algorithm>
 #include <condition_variable>
 #include <map>
@@ -162,7 +163,8 @@ std::string PartitionRecord(const std::string& stream, size_t partition) {
 
 std::unique_ptr<StreamRunner> NewStreamRunner(std::shared_ptr<const void> topology, const StreamPlan& plan,
                                               const Host& host, RunnerOptions options) {
-  if (SharingOf(plan, host) != Sharing::kPartitions) return NewLoneRunner(std::move(topology), plan, host, std::move(options));
+  if (SharingOf(plan, host) != Sharing::kPartitions)
+    return NewLoneRunner(std::move(topology), plan, host, std::move(options));
   return std::make_unique<GroupRunner>(std::move(topology), plan, host, std::move(options));
 }
 

@@ -5,9 +5,12 @@
 
 namespace trident {
 
-Outputs::Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, std::string server_tag, const Saved& saved,
-                 Anchor anchor)
-    : planned_(sinks.size()), context_(std::move(context)), server_tag_(std::move(server_tag)), anchor_(std::move(anchor)) {
+Outputs::Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, std::string server_tag,
+                 const Saved& saved, Anchor anchor)
+    : planned_(sinks.size()),
+      context_(std::move(context)),
+      server_tag_(std::move(server_tag)),
+      anchor_(std::move(anchor)) {
   const std::string name = "dead letters to " + dead_letters.description;
   dead_letters_ = {std::move(dead_letters), DeadLetterSchema(), name};
   for (const PlannedSink& planned : sinks) Add(planned, saved);

@@ -23,8 +23,8 @@ class Outputs {
 
   // `sinks` outlives it. Dead letters are opened only once there are some. `server_tag` starts the name under
   // which each resumable sink saves.
-  Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, std::string server_tag, const Saved& saved,
-          Anchor anchor);
+  Outputs(std::span<const PlannedSink> sinks, SinkSpec dead_letters, SinkContext context, std::string server_tag,
+          const Saved& saved, Anchor anchor);
 
   // Returns those that take part, in the plan's order; null for one that cannot take a trial's rows back.
   std::vector<StreamSink*> Begin(const BatchInfo& batch);

@@ -67,13 +67,14 @@ void Pipeline::OpenOutputs() {
                        (store_.durable() && host_.states.specs()[plan_.records].keeping == Keeping::kDurable);
   const bool replica = !context_.job && !plan_.source.common.empty() && sharing_ == Sharing::kNone;
   // To a sink, the partitions of a stream are streams of their own.
-  const auto [partition, partitions] = context_.job ? std::pair(context_.partition, context_.partitions) : std::pair<size_t, size_t>(0, 1);
+  const auto [partition, partitions] =
+      context_.job ? std::pair(context_.partition, context_.partitions) : std::pair<size_t, size_t>(0, 1);
   outputs_.emplace(plan_.sinks, *std::move(dead_letters),
-                   SinkContext{"", context_.job, durable, partition, partitions, around_.options.run,
-                               host_.log, around_.stopping, replica ? Cat(plan_.name, " ", plan_.source.common) : ""},
+                   SinkContext{"", context_.job, durable, partition, partitions, around_.options.run, host_.log,
+                               around_.stopping, replica ? Cat(plan_.name, " ", plan_.source.common) : ""},
                    server_tag_, record_.sinks, [this](const std::string& sink, const std::string& saved) {
-        Save([&](StreamRecord& record) { record.sinks[sink] = saved; });
-      });
+                     Save([&](StreamRecord& record) { record.sinks[sink] = saved; });
+                   });
 }
 
 Pipeline::~Pipeline() {

@@ -118,7 +118,9 @@ class Runner final : public StreamRunner {
   }
 
  private:
-  bool running() const { return status_.state == State::kRunning || status_.state == State::kRetrying || status_.state == State::kStandby; }
+  bool running() const {
+    return status_.state == State::kRunning || status_.state == State::kRetrying || status_.state == State::kStandby;
+  }
   Store& store() const { return *around_.host.store; }
   Slot records() const { return around_.host.slots[plan_.records]; }
   std::string claim() const { return Cat(StreamRecord::kPrefix, name()); }
@@ -147,7 +149,8 @@ class Runner final : public StreamRunner {
   void ShowRecord() try {
     if (!store().trouble(records()).ok()) return;
     const StreamRecord record =
-        StoredRecord(plan_, around_.host, around_.options, store().ForRun(false, After(kShowingTime))).value_or(StreamRecord());
+        StoredRecord(plan_, around_.host, around_.options, store().ForRun(false, After(kShowingTime)))
+            .value_or(StreamRecord());
     around_.committed(record.counts, record.time, std::nullopt);
     const std::lock_guard lock(mutex_);
     if (record.counts.batches == 0) status_.last_commit.reset();
@@ -179,7 +182,8 @@ class Runner final : public StreamRunner {
       if (!BackOff(cause)) break;
     }
     if (sharing_ == Sharing::kOne) Disclaim();
-    if (ended || cause.ok() || halting_ || (stopping_ && IsStoreTrouble(cause))) return Show(ended ? State::kEnded : State::kStopped);
+    if (ended || cause.ok() || halting_ || (stopping_ && IsStoreTrouble(cause)))
+      return Show(ended ? State::kEnded : State::kStopped);
     const OnError& on_error = plan_.options.on_error;
     const bool failed = on_error.then == OnError::Then::kFail || absl::IsAborted(cause) || around_.options.no_retries;
     const std::string said =
@@ -207,16 +211,15 @@ class Runner final : public StreamRunner {
     return true;
   }
 
-  void Disclaim() try {
-    store().Disclaim(records(), claim());
-  } catch (const Error&) {
+  void Disclaim() try { store().Disclaim(records(), claim()); } catch (const Error&) {
     // It runs out by itself.
   }
 
   // Returns once the input has ended, the stream is stopped, or a batch has been given up.
   absl::Status Flow(Pipeline& pipeline) {
     while (!halting_ && (!stopping_ || !pushes_.empty())) {
-      if (sharing_ == Sharing::kOne && !store().Claim(records(), claim())) throw Conflict("another server has the stream");
+      if (sharing_ == Sharing::kOne && !store().Claim(records(), claim()))
+        throw Conflict("another server has the stream");
       std::unique_lock lock(mutex_);
       woken_ = false;
       const uint64_t settling = settles_asked_;
@@ -250,7 +253,8 @@ class Runner final : public StreamRunner {
     if (plan_.options.on_error.then == OnError::Then::kSkip && work.rows != nullptr && MayBeBadRow(outcome)) {
       do {
         outcome = pipeline.TrySkipping(work);
-      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && !IsStoreTrouble(outcome) && BackOff(outcome));
+      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && !IsStoreTrouble(outcome) &&
+               BackOff(outcome));
     }
     if (outcome.ok()) Recovered();
     return outcome;
@@ -268,8 +272,10 @@ class Runner final : public StreamRunner {
         on_error.retries.value_or(skips || plan_.kind != StreamPlan::Kind::kStream ? 0 : kDefaultRetries);
     // Another server got there first, which is no failure: the stream goes on from what is stored.
     if (IsConflict(cause) && !halting_ && outages_++ == 0) return true;
-    const bool outage = IsStoreTrouble(cause) || (absl::IsUnavailable(cause) && !on_error.retries && plan_.kind == StreamPlan::Kind::kStream);
-    if (stopping_ || (around_.options.no_retries && !IsConflict(cause)) || (!outage && failures_ >= retries)) return false;
+    const bool outage = IsStoreTrouble(cause) ||
+                        (absl::IsUnavailable(cause) && !on_error.retries && plan_.kind == StreamPlan::Kind::kStream);
+    if (stopping_ || (around_.options.no_retries && !IsConflict(cause)) || (!outage && failures_ >= retries))
+      return false;
     const milliseconds wait =
         std::min<milliseconds>(on_error.first_wait * (1 << std::min<size_t>((outage ? outages_ : failures_)++, 20)),
                                outage ? kLongestOutageWait : kLongestWait);
@@ -318,7 +324,7 @@ absl::Status NotPushed(const StreamPlan& plan) {
 }
 
 std::unique_ptr<StreamRunner> NewLoneRunner(std::shared_ptr<const void> topology, const StreamPlan& plan,
-                                              const Host& host, RunnerOptions options) {
+                                            const Host& host, RunnerOptions options) {
   return std::make_unique<Runner>(std::move(topology), plan, host, std::move(options));
 }
 

@@ -114,7 +114,8 @@ void StreamPlan::Settle(StateCatalog& states) {
       (std::ranges::any_of(sinks, outside, &PlannedSink::spec) || (dead_letters && outside(*dead_letters)));
   if (shared == nullptr || kind != Kind::kStream) return;
   if (source.join) CheckDivisible(*this);
-  if (std::ranges::any_of(sinks, IsResumable) || options.on_error.then == OnError::Then::kSkip || (pushed() && commits_outside)) {
+  if (std::ranges::any_of(sinks, IsResumable) || options.on_error.then == OnError::Then::kSkip ||
+      (pushed() && commits_outside)) {
     own_records = RecordsIn(states, RecordsSpec(Keeping::kDurable));
   }
 }

@@ -69,9 +69,12 @@ class FileReader {
 
   void ReadState(const Setting& entry) {
     const Settings settings(entry);
-    const State state = file_.topology.NewState(entry.name(), ReadStateOptions(settings));
+    const StateOptions options = ReadStateOptions(settings);
+    const State state = file_.topology.NewState(entry.name(), options);
     const std::optional<Setting> load = settings.Find("load");
     if (!load) return;
+    if (options.shared != nullptr)
+      load->node().Fail("each server fills a look-up table for itself, so it has no `store`");
     const Settings table(*load);
     const Stream rows = file_.topology.NewTable(state, ReadSource(table.Get("source"), *context_));
     const StepsRead read = ReadPipeline(table, rows, "look-up table " + Quote(entry.name()));

@@ -86,7 +86,8 @@ class Closing final : public Sink, public Source {
         restamped_[field].assign(rows, field == kPaneStart ? start : time);
         times[field] = {Type::kInt, restamped_[field].data()};
       }
-    } else if (plan_.lateness && std::ranges::any_of(least, [&](int64_t time) { return plan_.IsLate(time, watermark); })) {
+    } else if (plan_.lateness &&
+               std::ranges::any_of(least, [&](int64_t time) { return plan_.IsLate(time, watermark); })) {
       throw Conflict("a window closed while the batch was under way");
     }
   }
@@ -133,8 +134,8 @@ class Closing final : public Sink, public Source {
     if (plan_.time == Time::kArrival) {
       batch().wake_at = std::min(batch().wake_at, clock.due);
     } else if (plan_.idle && plan_.lateness) {
-      batch().wake_at = std::min(
-          batch().wake_at, clock.idle_since + std::max(*plan_.idle, clock.due - clock.newest + *plan_.lateness));
+      batch().wake_at = std::min(batch().wake_at,
+                                 clock.idle_since + std::max(*plan_.idle, clock.due - clock.newest + *plan_.lateness));
     }
   }
 

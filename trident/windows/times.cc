@@ -120,7 +120,8 @@ void WindowClock::Write(Layer& layer, Run& run) const {
   layer.Insert({{}, 1}, scratch, &id);
   std::vector<ValueView> numbers;
   for (const Mark& mark : marks) numbers.insert(numbers.end(), {mark.time, mark.newest, mark.noted});
-  const std::array<ValueView, kShape.value_fields> fields = {watermark, newest, due, idle_since, batches, ValueView::List(numbers)};
+  const std::array<ValueView, kShape.value_fields> fields = {watermark,  newest,  due,
+                                                             idle_since, batches, ValueView::List(numbers)};
   layer.Set(id, [&](size_t field) { return fields[field]; });
 }
 

@@ -38,28 +38,28 @@ bool IsPostgresUrl(const std::string& url) {
 
 PqConnection::PqConnection(const std::string& url, int connect_seconds, std::function<void()> waiting)
     : waiting_(std::move(waiting)) {
-    // libpq's own complaint would quote the URL.
-    PQconninfoOption* const options = Pq().conninfoParse(url.c_str(), nullptr);
-    if (options == nullptr) {
-      throw Error(StatusCode::kFailedPrecondition,
-                  "`url` is not a valid PostgreSQL URL; check its options, and write % as %25 and & as %26");
-    }
-    Pq().conninfoFree(options);
-    // The URL overrides what comes before it.
-    constexpr std::array<const char*, 6> kKeys = {"connect_timeout", "keepalives_idle", "fallback_application_name",
-                                                  "dbname", "client_encoding"};
-    const std::string seconds = std::to_string(connect_seconds);
-    const std::array<const char*, 6> values = {seconds.c_str(), "30", "drpc", url.c_str(), "UTF8"};
-    connection_.reset(Pq().connectdbParams(kKeys.data(), values.data(), 1));
-    Check(Pq().status(get()) == CONNECTION_OK);
-    Pq().setNoticeProcessor(get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
+  // libpq's own complaint would quote the URL.
+  PQconninfoOption* const options = Pq().conninfoParse(url.c_str(), nullptr);
+  if (options == nullptr) {
+    throw Error(StatusCode::kFailedPrecondition,
+                "`url` is not a valid PostgreSQL URL; check its options, and write % as %25 and & as %26");
+  }
+  Pq().conninfoFree(options);
+  // The URL overrides what comes before it.
+  constexpr std::array<const char*, 6> kKeys = {"connect_timeout", "keepalives_idle", "fallback_application_name",
+                                                "dbname", "client_encoding"};
+  const std::string seconds = std::to_string(connect_seconds);
+  const std::array<const char*, 6> values = {seconds.c_str(), "30", "drpc", url.c_str(), "UTF8"};
+  connection_.reset(Pq().connectdbParams(kKeys.data(), values.data(), 1));
+  Check(Pq().status(get()) == CONNECTION_OK);
+  Pq().setNoticeProcessor(get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
 }
 
 void PqConnection::Check(bool connected) const {
-    if (connected) return;
-    const std::string_view message = Pq().errorMessage(get());
-    throw Error(StatusCode::kUnavailable, Cat("PostgreSQL: ", message.substr(0, message.find('\n'))));
-  }
+  if (connected) return;
+  const std::string_view message = Pq().errorMessage(get());
+  throw Error(StatusCode::kUnavailable, Cat("PostgreSQL: ", message.substr(0, message.find('\n'))));
+}
 
 PqResult PqConnection::Receive() {
   // Only a connection that does not block has anything left to send.
@@ -76,25 +76,25 @@ PqResult PqConnection::Receive() {
 }
 
 PqResult PqConnection::Last(PqResult last) {
-    const auto failed = [&] { return last != nullptr && Pq().resultStatus(last.get()) == PGRES_FATAL_ERROR; };
-    while (PqResult next = Receive()) {
-      if (!failed()) last = std::move(next);
-      if (Pq().resultStatus(last.get()) == PGRES_COPY_IN) break;
-    }
-    if (!failed()) return last;
-    const auto field = [&](int code) -> std::string_view {
-      const char* text = Pq().resultErrorField(last.get(), code);
-      return text != nullptr ? text : "";
-    };
-    Check(!field(PG_DIAG_MESSAGE_PRIMARY).empty());
-    const std::string_view detail = field(PG_DIAG_MESSAGE_DETAIL);
-    // The context counts lines within one COPY, which would mislead, and then names the column.
-    const std::string_view context = field(PG_DIAG_CONTEXT);
-    const std::string_view column = context.substr(std::min(context.find(", column "), context.size()));
-    throw Error(CodeOf(field(PG_DIAG_SQLSTATE)),
-                Cat("PostgreSQL: ", field(PG_DIAG_MESSAGE_PRIMARY), column.substr(0, column.find(':')),
-                    detail.empty() ? "" : "; ", detail));
+  const auto failed = [&] { return last != nullptr && Pq().resultStatus(last.get()) == PGRES_FATAL_ERROR; };
+  while (PqResult next = Receive()) {
+    if (!failed()) last = std::move(next);
+    if (Pq().resultStatus(last.get()) == PGRES_COPY_IN) break;
   }
+  if (!failed()) return last;
+  const auto field = [&](int code) -> std::string_view {
+    const char* text = Pq().resultErrorField(last.get(), code);
+    return text != nullptr ? text : "";
+  };
+  Check(!field(PG_DIAG_MESSAGE_PRIMARY).empty());
+  const std::string_view detail = field(PG_DIAG_MESSAGE_DETAIL);
+  // The context counts lines within one COPY, which would mislead, and then names the column.
+  const std::string_view context = field(PG_DIAG_CONTEXT);
+  const std::string_view column = context.substr(std::min(context.find(", column "), context.size()));
+  throw Error(CodeOf(field(PG_DIAG_SQLSTATE)),
+              Cat("PostgreSQL: ", field(PG_DIAG_MESSAGE_PRIMARY), column.substr(0, column.find(':')),
+                  detail.empty() ? "" : "; ", detail));
+}
 
 PqResult PqConnection::RunAll(const std::string& statements) {
   Check(Pq().sendQuery(get(), statements.c_str()) == 1);

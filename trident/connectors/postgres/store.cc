@@ -115,8 +115,8 @@ class Database final : public SharedDatabase {
   }
 
   Lease Take(std::string_view name, int64_t token, milliseconds time, bool queue) override {
-    const PqResult result = Run(
-        "drpc_take", {name, Bigint(token), Bigint(time), Bigint(kAskerTime), Bigint(kPlaceTime), Bigint(queue ? 1 : 0)});
+    const PqResult result = Run("drpc_take", {name, Bigint(token), Bigint(time), Bigint(kAskerTime), Bigint(kPlaceTime),
+                                              Bigint(queue ? 1 : 0)});
     return LeaseOf(result, HeadAt(result, 2));
   }
 

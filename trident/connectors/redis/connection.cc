@@ -50,7 +50,9 @@ Connection::Connection(const Address& address, const GiveUp& give_up)
 
 void Connection::RefuseEviction() {
   const Reply reply = Ask({"INFO", "memory"});
-  const auto says = [info = TextOf(reply.get())](std::string_view line) { return info.find(line) != std::string::npos; };
+  const auto says = [info = TextOf(reply.get())](std::string_view line) {
+    return info.find(line) != std::string::npos;
+  };
   if (says("\nmaxmemory:0\r") || !says("\nmaxmemory_policy:allkeys")) return;
   throw Error(absl::StatusCode::kFailedPrecondition,
               "Redis would drop states when it is full; set its maxmemory-policy to noeviction");
@@ -74,7 +76,8 @@ void Connection::Send(const Command& command, bool more) {
   const absl::Cleanup free = [bytes] { redisFreeCommand(bytes); };
   if (size < 0) throw Error(absl::StatusCode::kResourceExhausted, "the write is too large for Redis");
   for (std::string_view rest(bytes, size); !rest.empty();) {
-    const ssize_t sent = send(context_->fd, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT | (more ? MSG_MORE : 0));
+    const ssize_t sent =
+        send(context_->fd, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT | (more ? MSG_MORE : 0));
     if (sent >= 0) {
       rest.remove_prefix(sent);
     } else if (errno == EAGAIN) {

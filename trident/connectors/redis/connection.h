@@ -14,7 +14,13 @@
 namespace trident::redis {
 
 using Command = std::vector<std::string_view>;
-using Reply = std::unique_ptr<redisReply, decltype([](redisReply* reply) { freeReplyObject(reply); })>;
+
+struct Deleter {
+  void operator()(redisReply* reply) const { freeReplyObject(reply); }
+  void operator()(redisContext* context) const { redisFree(context); }
+};
+
+using Reply = std::unique_ptr<redisReply, Deleter>;
 
 // Empty for nil.
 inline std::string_view TextOf(const redisReply* reply) { return {reply->str, reply->len}; }
@@ -37,7 +43,7 @@ class Connection {
   void RefuseEviction();
 
   const GiveUp& give_up_;
-  std::unique_ptr<redisContext, decltype([](redisContext* context) { redisFree(context); })> context_;
+  std::unique_ptr<redisContext, Deleter> context_;
 };
 
 }  // namespace trident::redis

@@ -1,5 +1,5 @@
-// What the store runs inside Redis. Each script follows kPrelude, and answers {held, wanted, version, stamp}. Stamps and
-// tokens stay strings, as Lua's numbers are too short for them.
+// What the store runs inside Redis. Each script follows kPrelude, and answers {held, wanted, version, stamp}. Stamps
+// and tokens stay strings, as Lua's numbers are too short for them.
 #pragma once
 
 #include <string_view>

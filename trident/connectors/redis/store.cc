@@ -18,7 +18,8 @@ using std::chrono::milliseconds;
 
 class Database final : public SharedDatabase {
  public:
-  Database(Address address, const std::string& name) : address_(std::move(address)), prefix_(Cat("drpc:{", name, "}:")) {}
+  Database(Address address, const std::string& name)
+      : address_(std::move(address)), prefix_(Cat("drpc:{", name, "}:")) {}
 
   Answer Read(std::span<const Wanted> wanted) override {
     std::vector<Command> commands;
@@ -111,8 +112,13 @@ class Database final : public SharedDatabase {
 
   Lease Run(std::string_view script, std::string_view lease, int64_t token, milliseconds time, const Command& keys,
             const Command& words) {
-    Command eval = {"EVAL",          Word(kPrelude, script), Word(4 + keys.size()), Key("head"), Key("lease:", lease),
-                    Key("queue:", lease), Key("asked:", lease)};
+    Command eval = {"EVAL",
+                    Word(kPrelude, script),
+                    Word(4 + keys.size()),
+                    Key("head"),
+                    Key("lease:", lease),
+                    Key("queue:", lease),
+                    Key("asked:", lease)};
     eval.insert(eval.end(), keys.begin(), keys.end());
     eval.insert(eval.end(), {Word(token), Word(time.count()), Word(kAskerTime.count()), Word(kPlaceTime.count())});
     eval.insert(eval.end(), words.begin(), words.end());

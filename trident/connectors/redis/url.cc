@@ -63,7 +63,9 @@ Address ParseUrl(std::string_view url) {
   }
   const bool bracketed = url.starts_with('[') && url.ends_with(']');
   address.host = bracketed ? url.substr(1, url.size() - 2) : url;
-  const auto fits = [&](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == (bracketed ? ':' : '_'); };
+  const auto fits = [&](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == (bracketed ? ':' : '_');
+  };
   if (address.host.empty() || !std::ranges::all_of(address.host, fits)) Malformed();
   return address;
 }

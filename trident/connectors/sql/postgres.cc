@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "trident/connectors/sql/database.h"
 #include "trident/connectors/libpq/connection.h"
+#include "trident/connectors/sql/database.h"
 #include "trident/connectors/sql/postgres_text.h"
 #include "trident/text/message.h"
 

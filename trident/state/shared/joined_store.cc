@@ -204,7 +204,8 @@ class JoinedStore final : public Store {
 
   std::shared_ptr<SharedStates> StatesOf(const std::shared_ptr<const SharedStore>& store) {
     const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find_if(known_, [&](const auto& states) { return states->store()->SameAs(*store); });
+    const auto found =
+        std::ranges::find_if(known_, [&](const auto& states) { return states->store()->SameAs(*store); });
     if (found != known_.end()) return *found;
     const Ticket no_ticket = (known_.size() + 1) << kTicketBits;
     return known_.emplace_back(
@@ -231,7 +232,8 @@ class JoinedStore final : public Store {
     Bindings all = *bindings();
     auto found = std::ranges::find_if(all, [&](const auto& one) {
       const Binding& open = one.second;
-      return open.states == wanted.states && open.spec.name == wanted.spec.name && open.spec.Misfit(wanted.spec).empty();
+      return open.states == wanted.states && open.spec.name == wanted.spec.name &&
+             open.spec.Misfit(wanted.spec).empty();
     });
     if (found == all.end()) {
       StateSpec stand_in{wanted.spec.name, Keeping::kOwn};

@@ -16,6 +16,8 @@ constexpr size_t kMostReaders = 8;
 constexpr milliseconds kCheck(50);
 constexpr milliseconds kLongestPause(200);
 constexpr milliseconds kSlow(2000);
+// A connection that is silent for this long may be dead, so another is tried, and is given twice as long.
+constexpr milliseconds kFirstSilence(4000);
 
 absl::Status StatusOf(const Error& error) { return {error.code(), error.what()}; }
 
@@ -27,15 +29,18 @@ int64_t RandomToken() {
 }
 
 void Link::Repeat(As as, const GiveUp& give_up, const std::function<void(SharedDatabase&)>& act) {
+  milliseconds silence = kFirstSilence;
   // The first failure may be only that of a connection from before a restart.
   for (milliseconds pause(0);; pause = std::min(2 * pause + milliseconds(10), kLongestPause)) {
+    const GiveUp silent = After(silence);
     try {
-      return Attempt(as, give_up, act);
+      return Attempt(as, [&] { return silent() || give_up(); }, act);
     } catch (const Error& error) {
       if (error.code() != absl::StatusCode::kUnavailable) throw;
       const Error outage = Outage(error.what());
       Note(StatusOf(outage));
       if (give_up()) throw Error(StatusOf(outage));
+      if (silent()) silence *= 2;
       CloseIdle();
     }
     std::this_thread::sleep_for(pause);

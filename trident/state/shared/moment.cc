@@ -121,7 +121,8 @@ void SharedMoment::Fetch(std::span<const Wanted> wanted, std::span<std::optional
       std::string& value = answer.items[item++];
       const std::string* const then = past.Find(key);
       if (then != nullptr) value = *then;
-      if (cache_ != nullptr) seen.push_back({of_table.table, key, value, (then != nullptr ? mark_.head : answer.head).version});
+      if (cache_ != nullptr)
+        seen.push_back({of_table.table, key, value, (then != nullptr ? mark_.head : answer.head).version});
     }
   }
   if (cache_ != nullptr) cache_->Add(mark_, seen);

@@ -11,7 +11,8 @@ namespace trident {
 namespace {
 
 bool TrySetting(Store& store, Slot records, const std::pair<std::string, Value>& record, const Value& expected) {
-  std::optional<Turn> turn(std::in_place, store, KeyLocks::Request{.keys = {StableHash(record.first)}, .slot = records});
+  std::optional<Turn> turn(std::in_place, store,
+                           KeyLocks::Request{.keys = {StableHash(record.first)}, .slot = records});
   const std::shared_ptr<const Snapshot> now = store.newest();
   if (ReadRecord(*(*now)[records], record.first, 0, store.collide_hashes()) != expected) return false;
   const Store::Ticket ticket = store.Apply({.changes = {WriteRecords(records, {&record, 1}, store.collide_hashes())}});

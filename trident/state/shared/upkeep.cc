@@ -9,9 +9,7 @@ constexpr std::chrono::milliseconds kRound(400);
 constexpr std::chrono::milliseconds kChoreTime(1000);
 
 // Whoever depends on a chore meets the same failure, and reports it.
-void Try(const std::function<void(const GiveUp&)>& chore) try {
-  chore(After(kChoreTime));
-} catch (const Error&) {
+void Try(const std::function<void(const GiveUp&)>& chore) try { chore(After(kChoreTime)); } catch (const Error&) {
   return;
 }
 

@@ -99,8 +99,8 @@ void SharedWriter::Hold(Lock& lock) {
     const bool leaving = phase_ == Phase::kClosing && admitted_.empty();
     const Clock::time_point linger_end =
         next_.since + std::clamp<Clock::duration>(2 * flush_time_, kShortestLinger, kLongestLinger);
-    if (next_.last != 0 && (leaving || next_.urgent || full() || (now >= linger_end && !wanted_) ||
-                            now >= next_.since + kLongestLinger)) {
+    if (next_.last != 0 &&
+        (leaving || next_.urgent || full() || (now >= linger_end && !wanted_) || now >= next_.since + kLongestLinger)) {
       Flush(lock, leaving);
       if (leaving) return;
     } else if (leaving) {
