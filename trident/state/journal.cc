@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "trident/state/disk_format.h"
+#include "trident/state/trouble.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -142,8 +143,7 @@ void Journal::Serve() {
       Flush(group);
       hooks_.publish(group.last, std::move(group.after));
     } catch (...) {
-      outcome = absl::UnavailableError(Cat("writing to disk failed, so state takes no more writes until a restart: ",
-                                           std::string(CurrentFailure("").message())));
+      outcome = DiskFailure(std::string(CurrentFailure("").message()));
     }
     const Store::Ticket last = std::exchange(group, {}).last;
     lock.lock();

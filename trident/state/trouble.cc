@@ -8,6 +8,7 @@ namespace {
 constexpr std::string_view kOutage = "the shared store is out of reach: ";
 constexpr std::string_view kConflict = "the shared store has moved on: ";
 constexpr std::string_view kInDoubt = "the shared store may or may not have the write: ";
+constexpr std::string_view kDisk = "writing to disk failed, so state takes no more writes until a restart: ";
 
 bool Says(const absl::Status& status, std::string_view words) {
   return std::string_view(status.message().data(), status.message().size()).find(words) != std::string_view::npos;
@@ -28,5 +29,8 @@ bool IsUnwritten(const absl::Status& status) {
 bool IsStoreTrouble(const absl::Status& status) {
   return IsUnwritten(status) || (absl::IsUnknown(status) && Says(status, kInDoubt));
 }
+
+absl::Status DiskFailure(std::string_view cause) { return absl::UnavailableError(Cat(kDisk, cause)); }
+bool IsDiskFailure(const absl::Status& status) { return absl::IsUnavailable(status) && Says(status, kDisk); }
 
 }  // namespace trident

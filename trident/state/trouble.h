@@ -1,4 +1,4 @@
-// How work on a shared store fails for a while. These are told by their words, which last through a step's prefix and
+// How work on a store fails. These are told by their words, which last through a step's prefix and
 // the way to a program's process.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace trident {
 
-// Nothing was written, and the same work may succeed later. Both are UNAVAILABLE.
+// In a shared store: nothing was written, and the same work may succeed later. Both are UNAVAILABLE.
 Error Outage(std::string_view cause);
 Error Conflict(std::string_view cause);
 // UNKNOWN.
@@ -20,5 +20,9 @@ bool IsConflict(const absl::Status& status);
 bool IsUnwritten(const absl::Status& status);
 // Any of the three.
 bool IsStoreTrouble(const absl::Status& status);
+
+// An embedded store's failure is UNAVAILABLE too, but lasts until a restart.
+absl::Status DiskFailure(std::string_view cause);
+bool IsDiskFailure(const absl::Status& status);
 
 }  // namespace trident

@@ -272,8 +272,8 @@ class Runner final : public StreamRunner {
         on_error.retries.value_or(skips || plan_.kind != StreamPlan::Kind::kStream ? 0 : kDefaultRetries);
     // Another server got there first, which is no failure: the stream goes on from what is stored.
     if (IsConflict(cause) && !halting_ && outages_++ == 0) return true;
-    const bool outage = IsStoreTrouble(cause) ||
-                        (absl::IsUnavailable(cause) && !on_error.retries && plan_.kind == StreamPlan::Kind::kStream);
+    const bool outage = IsStoreTrouble(cause) || (absl::IsUnavailable(cause) && !IsDiskFailure(cause) &&
+                                                  !on_error.retries && plan_.kind == StreamPlan::Kind::kStream);
     if (stopping_ || (around_.options.no_retries && !IsConflict(cause)) || (!outage && failures_ >= retries))
       return false;
     const milliseconds wait =

@@ -100,6 +100,15 @@ class JoinedStore final : public Store {
     return specs;
   }
 
+  std::vector<StateSize> Sizes() override {
+    std::vector<StateSize> sizes = local_->Sizes();
+    for (const std::shared_ptr<const Bindings> open = bindings(); const auto& [slot, binding] : *open) {
+      const auto size = std::ranges::find(sizes, binding.spec.name, &StateSize::name);
+      if (size != sizes.end()) size->writes += *binding.writes;
+    }
+    return sizes;
+  }
+
   std::shared_ptr<const Snapshot> committed() const override {
     return any_shared_ ? Now(false, nullptr, false) : local_->committed();
   }
@@ -178,6 +187,7 @@ class JoinedStore final : public Store {
     std::shared_ptr<SharedStates> states;
     StateSpec spec;
     size_t users = 0;
+    std::shared_ptr<std::atomic<uint64_t>> writes = std::make_shared<std::atomic<uint64_t>>();
   };
 
   using Bindings = std::map<Slot, Binding>;
@@ -267,7 +277,11 @@ class JoinedStore final : public Store {
   Ticket ApplyShared(const Bindings& open, SharedStates& states, Commit commit) {
     std::vector<const StateSpec*> specs;
     specs.reserve(commit.changes.size());
-    for (const Changes& changes : commit.changes) specs.push_back(&open.at(changes.slot).spec);
+    for (const Changes& changes : commit.changes) {
+      const Binding& binding = open.at(changes.slot);
+      specs.push_back(&binding.spec);
+      if (changes.layer != nullptr) *binding.writes += changes.layer->size();
+    }
     KeyLocks::Request joined;
     const absl::Cleanup leave = [&] { states.writer().Release(joined); };
     std::optional<Turn> turn;
