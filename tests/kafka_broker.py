@@ -9,6 +9,7 @@ from harness.kafka import Broker, held_port
 SMALL_JVM = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 USER, PASSWORD = "reader", "s3cret-word"
 LOGIN = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
+SCRAM_LOGIN = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +25,8 @@ def kafka_session(tmp_path_factory):
         settings = [
             f"listeners=PLAINTEXT://127.0.0.1:{{0}},CONTROLLER://127.0.0.1:{{1}},SASL_SSL://{secure}",
             "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
-            "sasl.enabled.mechanisms=PLAIN",
+            "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256",
+            f"listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config={SCRAM_LOGIN}",
             f"listener.name.sasl_ssl.plain.sasl.jaas.config={LOGIN}",
             "ssl.keystore.type=PEM",
             f"ssl.keystore.location={key}",

@@ -5,6 +5,7 @@ import random
 
 import pytest
 from confluent_kafka import Producer
+from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 
 @pytest.fixture
@@ -163,6 +164,15 @@ def test_sasl_and_tls_settings_are_passed_on(kafka, at, read, send):
     untrusted = {name: value for name, value in kafka.secure_properties.items() if name != "ssl.ca.location"}
     assert "certificate" in send(["v"], [["c"]], at(topic, **secure) | {"properties": untrusted}).stderr
     assert kafka.read(topic) == ["a"]
+
+
+def test_scram_works_or_says_that_the_library_is_too_old(kafka, at, send):
+    topic = kafka.topic()
+    user = UserScramCredentialUpsertion("scrambler", ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096), b"a-word")
+    kafka.admin.alter_user_scram_credentials([user])["scrambler"].result()
+    login = {"sasl.mechanism": "SCRAM-SHA-256", "sasl.username": "scrambler", "sasl.password": "a-word"}
+    done = send(["v"], [["a"]], at(topic, brokers=kafka.secure_address, properties=kafka.secure_properties | login))
+    assert kafka.read(topic) == ["a"] or "SCRAM needs librdkafka 2.6.1" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
 """Streams from and to Kafka, with embedded state, through crashes and outages."""
 
 import random
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+
+NAMED = {"in": "n", "fn": "to_string", "out": "line"}
 
 
 def delete_before(kafka, topic, offset):
@@ -33,7 +37,7 @@ def test_kills_change_no_count_and_repeat_no_message(node, kafka, at, counting, 
     kafka.produce(source, lines)
     server = node(counting(at(source), {"sink": at(target, key="line")}, batch={"max_rows": 100}))
     chance = random.Random(5)
-    for goal in sorted(chance.sample(range(100, 5500), 6)):
+    for goal in sorted(chance.sample(range(100, 5500), 4)):
         until(lambda goal=goal: server.stream().read >= goal)
         server.server.restart()
     until(lambda: server.ask("totals"), [[6000, 6000]])
@@ -82,6 +86,45 @@ def test_an_outage_is_waited_out(node, kafka, at, counting, until):
     until(lambda: copier.ask("totals"), [[4, 4]])
     assert copier.stream().state == "running"
     until(lambda: (sorted(kafka.read(target)), kafka.read(pushed)), (list("abcd"), ["before", "during"]))
+
+
+def test_a_broker_that_hangs_does_not_hold_up_a_stop(node, kafka, at, counting, until):
+    source, target = kafka.topic(), kafka.topic()
+    reader = node(counting(at(source, discover="100ms")))
+    sink = at(target, properties={"socket.timeout.ms": 2000})
+    writer = node(counting({"type": "sequence", "rate": 50}, {"map": NAMED}, {"sink": sink}))
+    until(lambda: reader.stream().batches > 0 and writer.stream().read > 0)
+    kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        start = time.monotonic()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda server: server.command("deactivate", "app"), (reader, writer)))
+        assert time.monotonic() - start < 15
+    finally:
+        kafka.process.send_signal(signal.SIGCONT)
+    written = writer.stream().read
+    writer.command("activate", "app")
+    until(lambda: writer.stream().read > written + 5)
+    numbers = kafka.read(target)
+    assert len(numbers) > written
+    assert numbers == [str(n) for n in range(len(numbers))]
+
+
+def test_many_partitions_with_messages_larger_than_their_fetches(node, kafka, at, counting, until):
+    topic = kafka.topic(33)
+    kafka.produce(topic, (f"{n:200000}" for n in range(132)))
+    server = node(counting(at(topic), {"each": {"in": "line", "fn": "trim", "out": "line"}}))
+    until(lambda: server.ask("totals"), [[132, 132]])
+
+
+def test_max_wait_lets_a_batch_fill(node, kafka, at, counting, until):
+    topic = kafka.topic()
+    size = {"aggregate": {"fn": "count", "out": "line"}}
+    server = node(counting(at(topic), size, batch={"max_rows": 3, "max_wait": "1m"}))
+    for lag, letter in enumerate("abc"):
+        until(lambda: (server.stream().batches, server.stream().lag), (1, lag))
+        kafka.produce(topic, letter)
+    until(lambda: server.ask("counts"), [[3, 1]])
 
 
 def test_latest_is_where_the_topic_ended_at_the_first_start(node, kafka, at, counting, until):

@@ -64,8 +64,7 @@ class Fetching final : public Batch {
     Offsets from = Position::FromText(span_.from).topics[topic];
     const Offsets until = Position::FromText(span_.to).topics[topic];
     std::erase_if(from, [&](const auto& start) { return until.at(start.first) == start.second; });
-    reader_.emplace(origin_->options, context_);
-    if (!from.empty()) reader_->client().CountPartitions();
+    reader_.emplace(origin_->options, context_, Room(from.size()));
     reader_->Start(from, until);
   }
 

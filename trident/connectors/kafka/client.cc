@@ -13,6 +13,8 @@ namespace {
 constexpr std::chrono::seconds kPatience(15);
 // A topic that has just been made, perhaps by the very question, is unknown for a moment.
 constexpr int kAsksForTopic = 20;
+// Before this version it sends a nonce that Kafka 4 takes for a wrong password.
+constexpr int kScramMended = 0x02060100;
 
 absl::StatusCode CodeOf(rd_kafka_resp_err_t code) {
   switch (code) {
@@ -161,6 +163,9 @@ void Client::OnError(rd_kafka_resp_err_t code, const char* reason) {
   } else {
     refusal_ = code;
     refusal_detail_ = reason;
+    if (refusal_detail_.find("SCRAM") != std::string::npos && Rd().version() < kScramMended) {
+      refusal_detail_ += "; with Kafka 4, SCRAM needs librdkafka 2.6.1 or later";
+    }
   }
 }
 

@@ -90,6 +90,7 @@ struct Librdkafka {
   DRPC_RDKAFKA(topic_partition_list_add);
   DRPC_RDKAFKA(topic_partition_list_destroy);
   DRPC_RDKAFKA(topic_partition_list_new);
+  DRPC_RDKAFKA(version);
 };
 
 #undef DRPC_RDKAFKA

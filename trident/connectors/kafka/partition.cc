@@ -5,10 +5,6 @@
 namespace trident::kafka {
 namespace {
 
-// The buffer is filled again once it holds less than this.
-constexpr size_t kLowBytes = size_t{2} << 20;
-constexpr size_t kMostQueuedBytes = kMostQueuedKilobytes * 1000;
-
 size_t BytesOf(const Messages& messages) { return messages.bytes() + messages.entries().size_bytes(); }
 
 }  // namespace
@@ -19,11 +15,12 @@ void WakeFor(rd_kafka_queue_t* queue, std::function<void()>& wake) {
 }
 
 Partition::Partition(Client& client, const KafkaSourceOptions& options, int32_t number, int64_t from, int64_t until,
-                     std::function<void()>& wake)
+                     Room room, std::function<void()>& wake)
     : client_(client),
       options_(options),
       number_(number),
       until_(until),
+      room_(room),
       queue_(Rd().queue_new(client.handle())),
       fetched_(from) {
   WakeFor(queue_.get(), wake);
@@ -33,7 +30,7 @@ Partition::Partition(Client& client, const KafkaSourceOptions& options, int32_t 
 Partition::~Partition() { Rd().consume_stop(client_.topic(), number_); }
 
 bool Partition::Fill() {
-  if (buffered_bytes_ >= kLowBytes || fetched_ >= until_) return false;
+  if (buffered_bytes_ >= room_.buffered_bytes() || fetched_ >= until_) return false;
   const Librdkafka& rd = Rd();
   const size_t queued = rd.queue_length(queue_.get());
   std::shared_ptr<Messages> messages;
@@ -47,7 +44,7 @@ bool Partition::Fill() {
   size_t count = 0;
   size_t bytes = 0;
   // Only an empty queue wakes the stream, so it stops short just when the buffer has plenty.
-  while (fetched_ < until_ && (count < queued || buffered_bytes_ < kLowBytes)) {
+  while (fetched_ < until_ && (count < queued || buffered_bytes_ < room_.buffered_bytes())) {
     const Owned<rd_kafka_message_t, &Librdkafka::message_destroy> message(rd.consume_queue(queue_.get(), 0));
     if (message == nullptr) break;
     if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -67,7 +64,7 @@ bool Partition::Fill() {
   keep();
   int64_t low = 0;
   rd.get_watermark_offsets(client_.handle(), client_.topic_name().c_str(), number_, &low, &high_watermark_);
-  return std::max(queued, count) >= kMostQueuedMessages || bytes >= kMostQueuedBytes;
+  return std::max(queued, count) >= room_.queued_messages() || bytes >= room_.queued_kilobytes() * 1000;
 }
 
 void Partition::OnError(const rd_kafka_message_t& error) {

@@ -14,15 +14,25 @@ namespace trident::kafka {
 
 inline constexpr int64_t kNoEnd = std::numeric_limits<int64_t>::max();
 
-// librdkafka stops fetching a partition while this much of it waits in its queue.
-inline constexpr size_t kMostQueuedMessages = 50'000;
-inline constexpr size_t kMostQueuedKilobytes = 4096;
+// How much of one partition may be in memory. The more partitions there are, the less each gets.
+struct Room {
+  explicit Room(size_t partitions) : parts(std::clamp<size_t>(partitions / 4, 1, 32)) {}
+
+  // librdkafka stops fetching while either of these waits in its queue.
+  size_t queued_messages() const { return 50'000 / parts; }
+  size_t queued_kilobytes() const { return 4096 / parts; }
+  size_t fetch_bytes() const { return (size_t{1} << 20) / parts; }
+  // The buffer is filled again once it holds less.
+  size_t buffered_bytes() const { return (size_t{2} << 20) / parts; }
+
+  size_t parts;
+};
 
 // librdkafka fetches into its queue, Fill moves messages from there to a buffer, and Take from that to a batch.
 class Partition {
  public:
   // It gives the offsets from `from` to before `until`. What is passed by reference outlives it.
-  Partition(Client& client, const KafkaSourceOptions& options, int32_t number, int64_t from, int64_t until,
+  Partition(Client& client, const KafkaSourceOptions& options, int32_t number, int64_t from, int64_t until, Room room,
             std::function<void()>& wake);
   Partition(const Partition&) = delete;
   ~Partition();
@@ -56,6 +66,7 @@ class Partition {
   const KafkaSourceOptions& options_;
   int32_t number_;
   int64_t until_;
+  Room room_;
   OwnedQueue queue_;
 
   // The offset after the last that has left the queue.

@@ -11,6 +11,8 @@ constexpr int kRoomMilliseconds = 5;
 OwnedConf ConfOf(const KafkaTopic& topic, const std::string& id, bool job) {
   // Keys go to the partitions that Java's producer would choose.
   Properties defaults = {{"partitioner", "murmur2_random"}, {"queue.buffering.max.kbytes", "32768"}};
+  // Sending a mark outlasts its own timeout while a request is unanswered, so this is how late a stop may be seen.
+  defaults["socket.timeout.ms"] = "10000";
   Properties fixed = {{"delivery.report.only.error", "true"}, {"enable.idempotence", "true"}};
   if (!id.empty()) fixed["transactional.id"] = id;
   // A job's whole input may be one batch. This is the most that brokers allow by default.

@@ -9,12 +9,13 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestWait(200);
 
-OwnedConf ConfOf(const KafkaTopic& topic) {
+OwnedConf ConfOf(const KafkaTopic& topic, Room room) {
   // A broker answers a connection's requests in turn, so all others wait as long as an idle fetch does.
   const Properties defaults = {{"fetch.wait.max.ms", "100"},
                                {"isolation.level", "read_committed"},
-                               {"queued.max.messages.kbytes", std::to_string(kMostQueuedKilobytes)},
-                               {"queued.min.messages", std::to_string(kMostQueuedMessages)}};
+                               {"max.partition.fetch.bytes", std::to_string(room.fetch_bytes())},
+                               {"queued.max.messages.kbytes", std::to_string(room.queued_kilobytes())},
+                               {"queued.min.messages", std::to_string(room.queued_messages())}};
   const Properties fixed = {{"auto.commit.enable", "false"},
                             {"auto.offset.reset", "error"},
                             {"enable.auto.commit", "false"},
@@ -25,9 +26,10 @@ OwnedConf ConfOf(const KafkaTopic& topic) {
 
 }  // namespace
 
-Reader::Reader(const KafkaSourceOptions& options, const SourceContext& context)
+Reader::Reader(const KafkaSourceOptions& options, const SourceContext& context, Room room)
     : options_(options),
       context_(context),
+      room_(room),
       next_survey_(std::chrono::steady_clock::now() + options.discover),
       wake_([this] {
         context_.wake();
@@ -35,16 +37,18 @@ Reader::Reader(const KafkaSourceOptions& options, const SourceContext& context)
         woken_ = true;
         arrived_.notify_one();
       }),
-      client_(RD_KAFKA_CONSUMER, options.topic, ConfOf(options.topic), context.stopping),
+      client_(RD_KAFKA_CONSUMER, options.topic, ConfOf(options.topic, room), context.stopping),
       reports_(Rd().queue_get_main(client_.handle())) {
   WakeFor(reports_.get(), wake_);
 }
 
 void Reader::Start(const Offsets& from, const Offsets& until) {
+  // A new client's first question must be one that waits for a broker, and for the topic.
+  if (!from.empty()) client_.CountPartitions();
   const Offsets ends = until.empty() ? client_.OffsetsAt(from, kKafkaLatest) : until;
   for (const auto& [number, offset] : from) {
     const int64_t end = ends.at(number);
-    partitions_.try_emplace(number, client_, options_, number, offset, until.empty() ? kNoEnd : end, wake_)
+    partitions_.try_emplace(number, client_, options_, number, offset, until.empty() ? kNoEnd : end, room_, wake_)
         .first->second.set_end(end);
   }
 }

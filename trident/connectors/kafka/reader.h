@@ -14,9 +14,10 @@ namespace trident::kafka {
 class Reader {
  public:
   // Both outlive it. The context is woken when messages arrive.
-  Reader(const KafkaSourceOptions& options, const SourceContext& context);
+  Reader(const KafkaSourceOptions& options, const SourceContext& context, Room room);
 
   Client& client() { return client_; }
+  Room room() const { return room_; }
   std::map<int32_t, Partition>& partitions() { return partitions_; }
 
   // Starts fetching these partitions, up to `until` if that has them.
@@ -37,6 +38,7 @@ class Reader {
 
   const KafkaSourceOptions& options_;
   const SourceContext& context_;
+  Room room_;
   std::chrono::steady_clock::time_point next_survey_;
   int32_t partitions_seen_ = 0;
 

@@ -28,26 +28,23 @@ class Source final : public StreamSource {
 
   Poll Next(size_t max_rows) override {
     if (ended_) return {.ended = true};
-    if (reader_ && !context_.member && options_.follow && reader_->partitions_seen() > start_.partitions)
-      reader_.reset();
-    if (!reader_) {
-      reader_.emplace(options_, context_);
+    if (!reader_ || grown()) {
+      reader_.emplace(options_, context_, Room(context_.partitions));
       start_ = Settle(position_, reader_->client(), options_, context_);
       if (!options_.follow && max_rows == kWholeInput) return {.batch = TakeAll(), .ended = true};
+      // A client's limits cannot be changed, and it took one to count the partitions.
+      const Room room(start_.partitions);
+      if (room.parts != reader_->room().parts) reader_.emplace(options_, context_, room);
       reader_->Start(offsets(), options_.follow ? Offsets() : start_.ends);
       // Where `latest` was must be stored before any row, or a restart would find it elsewhere.
       if (options_.follow && position_.ToText() != given_) return {.batch = ToBatch({})};
     }
     std::vector<Slice> slices = Take(max_rows);
     ended_ = finished();
-    Poll poll{.batch = ToBatch(std::move(slices)), .ended = ended_, .backlog = context_.progress.lag > 0};
-    // The batch that would share its sync may be held up by an outage.
-    poll.backlog = poll.backlog && AnyPartition([](const Partition& partition) { return partition.buffered() != 0; });
-    if (poll.batch == nullptr) {
-      const bool grown = !context_.member && reader_->partitions_seen() > start_.partitions;
-      poll.ask_at = context_.now() + (grown ? 0 : options_.discover.count());
-    }
-    return poll;
+    return {.batch = ToBatch(std::move(slices)),
+            .ended = ended_,
+            .backlog = AnyPartition([](const Partition& partition) { return partition.buffered() != 0; }),
+            .ask_at = context_.now() + (grown() ? 0 : options_.discover.count())};
   }
 
   std::unique_ptr<SourceBatch> Replay(std::string_view range) override {
@@ -74,6 +71,8 @@ class Source final : public StreamSource {
   bool AnyPartition(const std::function<bool(const Partition&)>& test) {
     return std::ranges::any_of(reader_->partitions(), [&](const auto& entry) { return test(entry.second); });
   }
+
+  bool grown() const { return options_.follow && !context_.member && reader_->partitions_seen() > start_.partitions; }
 
   bool finished() {
     return !options_.follow && !AnyPartition([](const Partition& partition) { return !partition.finished(); });
