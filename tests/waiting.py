@@ -18,6 +18,10 @@ def until(condition, describe=lambda: ""):
     return value
 
 
+def until_equal(ask, expected):
+    until(lambda: ask() == expected, lambda: f"{ask()!r} is not {expected!r}")
+
+
 @contextmanager
 def repeating(*steps):
     """Runs each step again and again, on a thread of its own, and raises what they raised. Gives their futures."""

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -82,17 +81,6 @@ def run(write):
 def at(kafka):
     """The keys of a source or a sink."""
     return lambda topic, **more: {"type": "kafka", "brokers": kafka.address, "topic": topic, **more}
-
-
-@pytest.fixture
-def until():
-    def wait(ask, expected=True):
-        deadline = time.monotonic() + 60
-        while (answer := ask()) != expected and time.monotonic() < deadline:
-            time.sleep(0.02)
-        assert answer == expected
-
-    return wait
 
 
 @pytest.fixture

@@ -4,11 +4,12 @@ import json
 import random
 
 import pytest
+from waiting import until_equal
 
 MINUTE = 1_803_893_400_000  # 2027-03-01T09:30:00Z
 
 
-def test_log_analysis(node, kafka, until):
+def test_log_analysis(node, kafka):
     logs, signals = kafka.topic(2), kafka.topic()
     lines = [
         *(f"2027-03-01T09:30:{second:02}Z ERROR checkout declined\n  at Card.charge" for second in range(11)),
@@ -21,18 +22,18 @@ def test_log_analysis(node, kafka, until):
     kafka.produce(logs, lines)
     server = node("log-analysis", brokers=kafka.address, logs=logs, signals=signals)
     checkout = [["checkout", "ERROR", MINUTE, 11], ["checkout", "WARN", MINUTE + 60_000, 1]]
-    until(lambda: server.ask("log-counts", "checkout"), checkout)
+    until_equal(lambda: server.ask("log-counts", "checkout"), checkout)
     assert server.ask("log-counts", "search") == [["search", "ERROR", MINUTE, 10], ["search", "INFO", MINUTE, 20]]
     alerts = {line.partition("alert")[2] for line in server.command("logs", server.name).splitlines()} - {""}
     assert len(alerts) == 1
     assert f'"service":"checkout","level":"ERROR","window_start":{MINUTE},"lines":11' in alerts.pop().replace("\\", "")
     assert server.stream("lines").skipped == 1
 
-    until(lambda: server.stream("signals").batches, 1)
+    until_equal(lambda: server.stream("signals").batches, 1)
     kafka.produce(signals, ["clear"])
-    until(lambda: server.ask("log-counts"), [])
+    until_equal(lambda: server.ask("log-counts"), [])
     kafka.produce(logs, ["2027-03-01T09:33:05Z INFO search ok"])
-    until(lambda: server.ask("log-counts"), [["search", "INFO", MINUTE + 120_000, 1]])
+    until_equal(lambda: server.ask("log-counts"), [["search", "INFO", MINUTE + 120_000, 1]])
 
 
 class Table:
@@ -73,7 +74,7 @@ class Table:
 
 
 @pytest.mark.parametrize("schemas", [False, True])
-def test_a_state_follows_a_table(node, kafka, until, schemas):
+def test_a_state_follows_a_table(node, kafka, schemas):
     topic = kafka.topic(3)
     server = node("debezium", brokers=kafka.address, topic=topic)
     table, chance = Table(schemas), random.Random(3)
@@ -84,10 +85,10 @@ def test_a_state_follows_a_table(node, kafka, until, schemas):
         table.events.clear()
         kafka.produce(topic, values, keys)
         server.server.restart()
-        until(lambda: server.ask("customers"), [[key, table.rows[key]] for key in sorted(table.rows)])
+        until_equal(lambda: server.ask("customers"), [[key, table.rows[key]] for key in sorted(table.rows)])
     key = min(table.rows)
     assert server.ask("customer", str(key)) == table.rows[key]
 
     kafka.produce(topic, [table.wrap({"op": "t"})])
-    until(lambda: server.stream().state, "suspended")
+    until_equal(lambda: server.stream().state, "suspended")
     assert "the table was truncated" in server.stream().cause

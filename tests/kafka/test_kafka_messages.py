@@ -50,7 +50,9 @@ def test_a_message_is_one_row_with_its_key_time_and_place(kafka, read):
 
 def test_json_may_be_spread_over_lines_and_be_picked_by_path(kafka, read):
     topic = kafka.topic()
-    kafka.produce(topic, ['{\n "n": 1,\n "user": {"name": "é"}\n}\n', '[2, "b"]', "{}", '{"n": "x"}', "{} {}", '"a\nb"'])
+    kafka.produce(
+        topic, ['{\n "n": 1,\n "user": {"name": "é"}\n}\n', '[2, "b"]', "{}", '{"n": "x"}', "{} {}", '"a\nb"']
+    )
     rows, bad = read(topic, fields={"n": "int", "user.name": "string"}, offset="offset")
     assert rows == [[1, "é", 0], [2, "b", 1], [None, None, 2]]
     assert [row["place"][-1] for row in bad] == ["3", "4", "5"]
@@ -158,7 +160,9 @@ def test_sasl_and_tls_settings_are_passed_on(kafka, at, read, send):
     assert done.returncode == 0, done.stderr
     assert read(topic, **secure)[0] == [["a"]]
 
-    wrong = send(["v"], [["b"]], at(topic, **secure) | {"properties": secure["properties"] | {"sasl.password": "guess"}})
+    wrong = send(
+        ["v"], [["b"]], at(topic, **secure) | {"properties": secure["properties"] | {"sasl.password": "guess"}}
+    )
     assert "Authentication failed" in wrong.stderr
     assert "guess" not in wrong.stderr
     untrusted = {name: value for name, value in kafka.secure_properties.items() if name != "ssl.ca.location"}

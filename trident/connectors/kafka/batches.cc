@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "trident/connectors/kafka/position.h"
 #include "trident/connectors/kafka/reader.h"
+#include "trident/connectors/kafka/start.h"
 
 namespace trident::kafka {
 namespace {
@@ -65,6 +65,10 @@ class Fetching final : public Batch {
     const Offsets until = Position::FromText(span_.to).topics[topic];
     std::erase_if(from, [&](const auto& start) { return until.at(start.first) == start.second; });
     reader_.emplace(origin_->options, context_, Room(from.size()));
+    if (from.empty()) return;
+    const Extent extent = Extent::Of(reader_->client(), [&](int32_t partition) { return until.contains(partition); });
+    extent.CheckReaches(until, origin_->options.topic);
+    extent.PassDeleted(from, origin_->options, context_);
     reader_->Start(from, until);
   }
 
@@ -80,7 +84,7 @@ Span Span::FromRange(std::string_view range) {
 }
 
 std::unique_ptr<SourceBatch> BatchOfSlices(std::shared_ptr<const Origin> origin, Span span, std::vector<Slice> slices) {
-  std::ranges::stable_sort(slices, {}, [](const Slice& slice) { return slice.messages->partition(); });
+  std::ranges::sort(slices, {}, [](const Slice& slice) { return std::pair(slice.messages->partition(), slice.entries[0].offset); });
   return std::make_unique<Fetched>(std::move(origin), std::move(span), std::move(slices));
 }
 

@@ -27,10 +27,8 @@ absl::StatusCode CodeOf(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
       return absl::StatusCode::kPermissionDenied;
-    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
     case RD_KAFKA_RESP_ERR__BAD_MSG:
-    case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
       return absl::StatusCode::kDataLoss;
     case RD_KAFKA_RESP_ERR__INVALID_ARG:
     case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
@@ -46,6 +44,7 @@ absl::StatusCode CodeOf(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
     case RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION:
       return absl::StatusCode::kFailedPrecondition;
+    // That includes an offset out of range, as the next reader begins by finding out why.
     default:
       return absl::StatusCode::kUnavailable;
   }

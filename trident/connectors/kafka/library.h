@@ -10,9 +10,10 @@ namespace trident::kafka {
 // Throws Error if the library is not installed.
 void* FindInLibrdkafka(const char* name);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `name`.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `name`.
 #define DRPC_RDKAFKA(name) \
   decltype(&rd_kafka_##name) name = reinterpret_cast<decltype(&rd_kafka_##name)>(FindInLibrdkafka("rd_kafka_" #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Each member is the function of that name after "rd_kafka_".
 struct Librdkafka {

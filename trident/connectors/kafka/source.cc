@@ -30,12 +30,12 @@ class Source final : public StreamSource {
     if (ended_) return {.ended = true};
     if (!reader_ || grown()) {
       reader_.emplace(options_, context_, Room(context_.partitions));
-      start_ = Settle(position_, reader_->client(), options_, context_);
+      extent_ = Settle(position_, reader_->client(), options_, context_);
       if (!options_.follow && max_rows == kWholeInput) return {.batch = TakeAll(), .ended = true};
       // A client's limits cannot be changed, and it took one to count the partitions.
-      const Room room(start_.partitions);
+      const Room room(extent_.partitions);
       if (room.parts != reader_->room().parts) reader_.emplace(options_, context_, room);
-      reader_->Start(offsets(), options_.follow ? Offsets() : start_.ends);
+      reader_->Start(offsets(), options_.follow ? Offsets() : extent_.ends);
       // Where `latest` was must be stored before any row, or a restart would find it elsewhere.
       if (options_.follow && position_.ToText() != given_) return {.batch = ToBatch({})};
     }
@@ -72,7 +72,7 @@ class Source final : public StreamSource {
     return std::ranges::any_of(reader_->partitions(), [&](const auto& entry) { return test(entry.second); });
   }
 
-  bool grown() const { return options_.follow && !context_.member && reader_->partitions_seen() > start_.partitions; }
+  bool grown() const { return options_.follow && !context_.member && reader_->partitions_seen() > extent_.partitions; }
 
   bool finished() {
     return !options_.follow && !AnyPartition([](const Partition& partition) { return !partition.finished(); });
@@ -107,7 +107,7 @@ class Source final : public StreamSource {
     reader_.reset();
     ended_ = true;
     Span span{.from = position_.ToText()};
-    offsets() = start_.ends;
+    offsets() = extent_.ends;
     span.to = position_.ToText();
     return BatchOfSpan(origin_, std::move(span), context_);
   }
@@ -117,7 +117,7 @@ class Source final : public StreamSource {
     uint64_t done = 0;
     for (const auto& [number, partition] : reader_->partitions()) {
       lag += partition.lag();
-      done += partition.next() - start_.earliest.at(number);
+      done += partition.next() - extent_.earliest.at(number);
     }
     context_.progress.lag = static_cast<int64_t>(lag);
     context_.progress.done = done;
@@ -131,7 +131,7 @@ class Source final : public StreamSource {
   Position position_;
   // That of the last batch.
   std::string given_;
-  Start start_;
+  Extent extent_;
   std::optional<Reader> reader_;
   bool ended_ = false;
 };

@@ -6,15 +6,23 @@
 
 namespace trident::kafka {
 
-struct Start {
-  // How many the topic has.
+// Which offsets a topic holds.
+struct Extent {
+  // Asks about those partitions that pass the test.
+  static Extent Of(Client& client, const std::function<bool(int32_t)>& wanted);
+
+  // Throws Error if the topic ends before one of these.
+  void CheckReaches(const Offsets& offsets, const KafkaTopic& topic) const;
+  // Moves offsets that have been deleted on to the earliest, if the options allow that, and else throws Error.
+  void PassDeleted(Offsets& offsets, const KafkaSourceOptions& options, const SourceContext& context) const;
+
+  // How many the topic has in all.
   int32_t partitions = 0;
-  // Of those that this source reads.
   Offsets earliest;
   Offsets ends;
 };
 
 // Gives `position` an offset for each partition that the source reads. Throws Error if it names messages that are gone.
-Start Settle(Position& position, Client& client, const KafkaSourceOptions& options, const SourceContext& context);
+Extent Settle(Position& position, Client& client, const KafkaSourceOptions& options, const SourceContext& context);
 
 }  // namespace trident::kafka
