@@ -4,28 +4,26 @@
 #include <filesystem>
 
 #include "client/files/file.h"
+#include "client/files/yaml_file.h"
 #include "client/flags/setter.h"
 #include "trident/text.h"
-#include "trident/topology_file/document.h"
 
 namespace drpc {
 namespace {
 
 using trident::yaml::Node;
 
-constexpr size_t kMaxAccessFileBytes = size_t{1} << 20;
-
-// Calls visit(key, value) for each entry. If there are `known` keys, no other is allowed.
+// Calls visit(key, value) for each entry. If there are `known` keys, no other is allowed. A null is refused, as
+// rules that were left out by mistake would open a function to everyone.
 template <typename Visit>
 void ForEachEntry(const Node& map, const std::string& expected, const std::vector<std::string>& known, Visit visit) {
   if (map.kind != Node::Kind::kMap) map.Fail("expected " + expected);
-  for (size_t i = 0; i < map.items.size(); i += 2) {
-    const std::string& key = map.items[i]->text;
-    if (!known.empty() && std::ranges::find(known, key) == known.end()) {
-      map.items[i]->Fail("no key " + trident::Quote(key) + trident::Suggest(key, known));
+  files::ForEachEntry(map, expected, [&](const Node& key, const Node& value) {
+    if (!known.empty() && std::ranges::find(known, key.text) == known.end()) {
+      key.Fail("no key " + trident::Quote(key.text) + trident::Suggest(key.text, known));
     }
-    visit(key, *map.items[i + 1]);
-  }
+    visit(key.text, value);
+  });
 }
 
 std::vector<std::string> NamesOf(const Node& node) {
@@ -78,17 +76,14 @@ void AddFunctions(const Node& node, AccessOptions& access) {
 
 }  // namespace
 
-absl::Status ReadAccessFile(const std::string& path, AccessOptions& access) try {
-  const absl::StatusOr<std::string> text = files::Read(path, kMaxAccessFileBytes);
-  if (!text.ok()) return text.status();
-  ForEachEntry(*trident::yaml::Parse(*text), "`tokens` and `functions`", {"tokens", "functions"},
-               [&](const std::string& key, const Node& value) {
-                 if (key == "tokens") return AddTokens(value, std::filesystem::path(path).parent_path(), access);
-                 AddFunctions(value, access);
-               });
-  return absl::OkStatus();
-} catch (const trident::yaml::FileError& error) {
-  return absl::InvalidArgumentError(path + ":" + std::to_string(error.line()) + ": " + error.what());
+absl::Status ReadAccessFile(const std::string& path, AccessOptions& access) {
+  return files::ReadYaml(path, [&](const Node& root) {
+    ForEachEntry(root, "`tokens` and `functions`", {"tokens", "functions"},
+                 [&](const std::string& key, const Node& value) {
+                   if (key == "tokens") return AddTokens(value, std::filesystem::path(path).parent_path(), access);
+                   AddFunctions(value, access);
+                 });
+  });
 }
 
 }  // namespace drpc

@@ -56,6 +56,10 @@ def test_an_access_file(start_server, run, words, access, tmp_path, monkeypatch)
     [
         ("functions: {f: {cal: [web]}}", 'access.yaml:1: no key "cal"; did you mean "call"?'),
         ("functions:\n  f:\n    call:\n", "expected a list"),
+        ("functions:\n  f:\n", "expected rules, such as"),
+        ("functions:\n", "expected rules for each function"),
+        ("tokens:\n", "expected a file for each name"),
+        ("# nothing\n", "expected `tokens` and `functions`"),
         ("tokens: {web: pasted-in-by-mistake}", "is not a readable file"),
         ("tokens: {a: web.token, b: web.token}", "is the same as"),
     ],
