@@ -12,6 +12,12 @@ using std::chrono::system_clock;
 constexpr size_t kRecentCalls = 20;
 constexpr std::chrono::milliseconds kLongCall(1);
 
+void Count(nanoseconds duration, auto add) {
+  add(CallCounts::BucketOf(duration.count()), 1);
+  if (duration < kLongCall) return add(CallCounts::kNanoseconds, duration.count());
+  add(CallCounts::kMicroseconds, duration / std::chrono::microseconds(1));
+}
+
 void Keep(std::vector<CallRecord>& recent, const CallRecord& call) {
   if (recent.size() == kRecentCalls) recent.erase(recent.begin());
   recent.push_back(call);
@@ -19,22 +25,19 @@ void Keep(std::vector<CallRecord>& recent, const CallRecord& call) {
 
 }  // namespace
 
-void CallMeter::Record(const Call& call, const absl::Status& status) {
-  const trident::Deadline now = trident::Clock::now();
+void CallMeter::Record(const Call& call, const absl::Status& status, trident::Deadline now) {
   if (now >= second_ends_.load(std::memory_order_relaxed)) [[unlikely]] {
     BeginSecond(now);
   }
-  const auto add = [this](size_t cell, uint64_t amount) { cells_[cell].fetch_add(amount, std::memory_order_relaxed); };
-  add(CallCounts::kFirstCode + (status.ok() ? 0 : static_cast<size_t>(status.code())), 1);
-  nanoseconds duration{0};
-  if (call.admitted != trident::kNoDeadline) {
-    duration = now - call.admitted;
-    add(CallCounts::BucketOf(duration.count()), 1);
-    if (duration < kLongCall) {
-      add(CallCounts::kNanoseconds, duration.count());
-    } else {
-      add(CallCounts::kMicroseconds, duration / std::chrono::microseconds(1));
-    }
+  const bool timed = call.arrived != trident::kNoDeadline;
+  const nanoseconds duration = timed ? now - call.arrived : nanoseconds(0);
+  if (status.ok()) [[likely]] {
+    Count(duration,
+          [this](size_t cell, uint64_t amount) { cells_[cell].fetch_add(amount, std::memory_order_relaxed); });
+  } else {
+    const std::lock_guard lock(mutex_);
+    ++failed_.cells[CallCounts::kFirstCode + static_cast<size_t>(status.code())];
+    if (timed) Count(duration, [this](size_t cell, uint64_t amount) { failed_.cells[cell] += amount; });
   }
   if (!status.ok() || duration >= options_.slow_call || options_.every_call) [[unlikely]] {
     Note(call, status, duration);
@@ -51,7 +54,7 @@ void CallMeter::BeginSecond(trident::Deadline now) {
 }
 
 void CallMeter::File() {
-  const CallCounts now = total();
+  const CallCounts now = Sum();
   CallCounts gained;
   std::ranges::transform(now.cells, filed_.cells, gained.cells.begin(), std::minus());
   filed_ = now;
@@ -69,9 +72,15 @@ void CallMeter::Note(const Call& call, const absl::Status& status, nanoseconds d
 }
 
 CallCounts CallMeter::total() const {
+  const std::lock_guard lock(mutex_);
+  return Sum();
+}
+
+CallCounts CallMeter::Sum() const {
   CallCounts counts;
   std::ranges::copy(cells_, counts.cells.begin());
-  return counts;
+  counts.cells[CallCounts::kFirstCode] = counts.timed();
+  return counts += failed_;
 }
 
 void CallMeter::AddHistoryTo(CallHistory::Points& points, bool by_minute, int64_t now) {

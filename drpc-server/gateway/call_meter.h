@@ -22,8 +22,8 @@ class CallMeter {
     trident::Trace trace;
     size_t args_bytes = 0;
     bool nested = false;
-    // A call that is refused never has one.
-    trident::Deadline admitted = trident::kNoDeadline;
+    // Not set for a call that is refused, which has no duration.
+    trident::Deadline arrived = trident::kNoDeadline;
   };
   // The oldest first.
   struct Recent {
@@ -35,14 +35,15 @@ class CallMeter {
       : function_(std::move(function)), options_(std::move(options)) {}
 
   // When it is answered.
-  void Record(const Call& call, const absl::Status& status);
+  void Record(const Call& call, const absl::Status& status, trident::Deadline now);
 
   CallCounts total() const;
   void AddHistoryTo(CallHistory::Points& points, bool by_minute, int64_t now);
   Recent recent() const;
 
  private:
-  // Files what has been counted since the last time. Needs `mutex_`.
+  // These two need `mutex_`. The second files what has been counted since the last time.
+  CallCounts Sum() const;
   void File();
   void BeginSecond(trident::Deadline now);
   void Note(const Call& call, const absl::Status& status, std::chrono::nanoseconds duration);
@@ -50,10 +51,12 @@ class CallMeter {
   const std::string function_;
   const MonitorOptions options_;
   std::atomic<trident::Deadline> second_ends_{};
+  // Those of the calls that succeeded. Their number is the sum of the buckets.
   std::array<std::atomic<uint64_t>, CallCounts::kCells> cells_{};
 
   mutable std::mutex mutex_;  // Guards all below.
   int64_t second_ = 0;
+  CallCounts failed_;
   CallCounts filed_;
   CallHistory by_second_{CallHistory::kBySecond};
   CallHistory by_minute_{CallHistory::kByMinute};

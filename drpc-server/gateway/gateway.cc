@@ -50,10 +50,10 @@ trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call,
   return Start(nullptr, Writes::kAny, function, std::move(call), std::move(done));
 }
 
-trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done,
-                                  wire::Terms terms) {
+trident::Cancel Gateway::Dispatch(std::string_view function, trident::Call call, trident::Done done, wire::Terms terms,
+                                  trident::Deadline arrived) {
   return Start(nullptr, terms.one_of_several ? Writes::kShared : Writes::kAny, function, std::move(call),
-               std::move(done), terms.repeat);
+               std::move(done), arrived, terms.repeat);
 }
 
 trident::Cancel Gateway::DispatchReadOnly(std::string_view function, trident::Call call, trident::Done done) {
@@ -61,7 +61,7 @@ trident::Cancel Gateway::DispatchReadOnly(std::string_view function, trident::Ca
 }
 
 trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view name, trident::Call&& call,
-                               trident::Done&& done, bool repeat) {
+                               trident::Done&& done, trident::Deadline arrived, bool repeat) {
   const auto refuse = [&](absl::Status why) {
     done(Refuse(name, call, std::move(why)));
     return nullptr;
@@ -77,16 +77,15 @@ trident::Cancel Gateway::Start(Version* from, Writes writes, std::string_view na
   if (writes != Writes::kAny || repeat) {
     if (absl::Status met = CheckTerms(function, name, writes, repeat); !met.ok()) return refuse(std::move(met));
   }
-  const trident::Deadline now = trident::Clock::now();
-  if (absl::Status vetted = Vet(call, now); !vetted.ok()) return refuse(std::move(vetted));
+  if (absl::Status vetted = Vet(call); !vetted.ok()) return refuse(std::move(vetted));
   const size_t bytes = call.args.size();
   Admission::Share& share = route.target->usage->share;
   if (absl::Status entered = admission_.Enter(share, bytes, nested); !entered.ok()) return refuse(std::move(entered));
 
-  if (call.deadline == trident::kNoDeadline) call.deadline = now + limits_.default_timeout;
+  if (call.deadline == trident::kNoDeadline) call.deadline = arrived + limits_.default_timeout;
   call.dispatcher = &static_cast<Version&>(*route.group).scope(writes);
   if (call.trace.request_id == 0) call.trace.request_id = trident::NewRequestId();
-  const CallMeter::Call facts{route.group->shown_deployment(), call.trace, bytes, nested, now};
+  const CallMeter::Call facts{route.group->shown_deployment(), call.trace, bytes, nested, arrived};
   auto running = std::make_shared<RunningCall>(engine_, admission_, *route.target->usage, facts, std::move(route.group),
                                                std::move(done));
   return RunningCall::Start(std::move(running), function, std::move(call));
@@ -98,7 +97,8 @@ absl::Status Gateway::Refuse(std::string_view function, const trident::Call& cal
   CallMeter::Call facts{known ? route.group->shown_deployment() : "", call.trace, call.args.size(),
                         call.lineage != nullptr};
   if (facts.trace.request_id == 0) facts.trace.request_id = trident::NewRequestId();
-  if (const auto& meter = known ? route.target->usage->meter : unknown_names_) meter->Record(facts, why);
+  if (const auto& meter = known ? route.target->usage->meter : unknown_names_)
+    meter->Record(facts, why, trident::Clock::now());
   trident::SetRequestId(why, trident::FormatRequestId(facts.trace.request_id));
   return why;
 }
@@ -149,8 +149,8 @@ absl::Status Gateway::CheckArgsSize(size_t bytes) const {
   return OverLimit("the argument", bytes, limits_.max_args_bytes, "max-args-bytes");
 }
 
-absl::Status Gateway::Vet(const trident::Call& call, trident::Deadline now) const {
-  if (call.deadline <= now) return DeadlinePassed();
+absl::Status Gateway::Vet(const trident::Call& call) const {
+  if (call.deadline != trident::kNoDeadline && call.deadline <= trident::Clock::now()) return DeadlinePassed();
   if (absl::Status fits = CheckArgsSize(call.args.size()); !fits.ok()) return fits;
   if (call.bytes || trident::IsUtf8(call.args)) return absl::OkStatus();
   return absl::InvalidArgumentError("the argument is not valid UTF-8; send binary data as bytes");

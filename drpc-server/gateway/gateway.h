@@ -39,8 +39,9 @@ class Gateway : public trident::Dispatcher {
 
   // A door sets `call.caller` to what access() made of its caller.
   trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override;
-  // For a client that balances and fails over.
-  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done, wire::Terms terms);
+  // For a client that balances and fails over. The call's duration, and its default timeout, count from `arrived`.
+  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done, wire::Terms terms,
+                           trident::Deadline arrived);
   // As Dispatch, but refuses a function that writes state, and so do the call's `call` steps.
   trident::Cancel DispatchReadOnly(std::string_view function, trident::Call call, trident::Done done);
 
@@ -87,11 +88,11 @@ class Gateway : public trident::Dispatcher {
   std::shared_ptr<Version> MakeVersion(const std::string& deployment, const Functions& functions);
   // `from` is the version whose `call` step this is, if it is one.
   trident::Cancel Start(Version* from, Writes writes, std::string_view name, trident::Call&& call, trident::Done&& done,
-                        bool repeat = false);
+                        trident::Deadline arrived = trident::Clock::now(), bool repeat = false);
   static absl::Status CheckTerms(const Function& function, std::string_view name, Writes writes, bool repeat);
   std::shared_ptr<CallMeter> NewMeter(const std::string& name) const;
   absl::Status NoSuchFunction(std::string_view name, std::string_view caller, bool nested) const;
-  absl::Status Vet(const trident::Call& call, trident::Deadline now) const;
+  absl::Status Vet(const trident::Call& call) const;
 
   trident::Engine& engine_;
   Limits limits_;

@@ -1,11 +1,35 @@
 #include "drpc-server/gateway/running_call.h"
 
+#include <ctime>
+
 #include "drpc-server/gateway/failure.h"
 #include "trident/text.h"
 #include "trident/trace.h"
 
 namespace drpc {
 namespace {
+
+// The call that this thread is starting. If it ends meanwhile, it was a small one.
+constinit thread_local const RunningCall* starting = nullptr;
+
+// Reading the clock would be most of what metrics cost a small call. Those that came in one message are answered in
+// one, so a few of them share a reading. The coarse clock, which costs next to nothing, tells if one has run long.
+trident::Deadline EndOfSmallCall(trident::Deadline arrived) {
+  constexpr int kCallsPerReading = 16;
+  struct Reading {
+    trident::Deadline arrived;
+    trident::Deadline now;
+    timespec coarse{};
+    int uses = 0;
+  };
+  static constinit thread_local Reading last;
+  timespec coarse{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
+  const bool fresh = coarse.tv_nsec == last.coarse.tv_nsec && coarse.tv_sec == last.coarse.tv_sec;
+  if (!fresh || arrived != last.arrived || ++last.uses == kCallsPerReading)
+    last = {arrived, trident::Clock::now(), coarse};
+  return last.now;
+}
 
 void MakePresentable(absl::StatusOr<trident::Reply>& result, size_t max_reply_bytes) {
   if (!result.ok()) {
@@ -23,8 +47,10 @@ absl::Status DeadlinePassed() { return Fail(Failure::kDeadlinePassed, "the deadl
 
 trident::Cancel RunningCall::Start(std::shared_ptr<RunningCall> self, Function& function, trident::Call&& call) {
   const trident::Deadline deadline = call.deadline;
+  starting = self.get();
   trident::Cancel stop_work = function.Start(
       std::move(call), [self](absl::StatusOr<trident::Reply>&& result) { self->Finish(std::move(result)); });
+  starting = nullptr;
   if (self->finished_.load(std::memory_order_acquire)) return nullptr;
   {
     const std::lock_guard lock(self->mutex_);
@@ -67,7 +93,10 @@ void RunningCall::Abort(const absl::Status& why) {
 }
 
 void RunningCall::Note(absl::StatusOr<trident::Reply>& answer) const {
-  if (usage_.meter != nullptr) usage_.meter->Record(facts_, answer.status());
+  if (usage_.meter != nullptr) {
+    usage_.meter->Record(facts_, answer.status(),
+                         starting == this ? EndOfSmallCall(facts_.arrived) : trident::Clock::now());
+  }
   if (answer.ok()) {
     answer->request_id = facts_.trace.request_id;
     return;

@@ -138,7 +138,7 @@ class CallStream final : public Lane::Stream {
     beginning_ = id;
     lock.unlock();
     trident::Cancel cancel =
-        lane_.Dispatch(caller_, std::move(request),
+        lane_.Dispatch(caller_, std::move(request), batch_arrived_,
                        [this, id](absl::StatusOr<trident::Reply>&& result) { Answer(id, std::move(result)); });
     lock.lock();
     if (std::exchange(beginning_, std::nullopt) && cancel) cancels_.emplace(id, std::move(cancel));

@@ -62,14 +62,15 @@ absl::StatusOr<std::string> Lane::Identify(const grpc::ServerContext& context) c
   return gateway_.access().restricts_calls() ? CallerOf(gateway_.access(), context) : std::string();
 }
 
-trident::Cancel Lane::Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request, trident::Done done) {
+trident::Cancel Lane::Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request,
+                               trident::Deadline arrived, trident::Done done) {
   if (!caller.ok() || request.skipped_bytes != 0) {
     done(gateway_.Refuse(request.function, request.call,
                          caller.ok() ? gateway_.CheckArgsSize(request.skipped_bytes) : caller.status()));
     return nullptr;
   }
   if (!caller->empty()) request.call.caller = *caller;
-  return gateway_.Dispatch(request.function, std::move(request.call), std::move(done), request.terms);
+  return gateway_.Dispatch(request.function, std::move(request.call), std::move(done), request.terms, arrived);
 }
 
 wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {

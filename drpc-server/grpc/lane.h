@@ -49,7 +49,8 @@ class Lane {
   // The name under which an RPC's calls are checked.
   absl::StatusOr<std::string> Identify(const grpc::ServerContext& context) const;
   // Hands a call to the gateway.
-  trident::Cancel Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request, trident::Done done);
+  trident::Cancel Dispatch(const absl::StatusOr<std::string>& caller, wire::Request&& request,
+                           trident::Deadline arrived, trident::Done done);
   // Puts its result in the form in which it travels. Safe from any thread.
   wire::Response Respond(absl::StatusOr<trident::Reply>&& result) const;
 

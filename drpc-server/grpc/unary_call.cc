@@ -49,7 +49,7 @@ class UnaryCall {
     if (header != context_.client_metadata().end() && request.call.trace.parent_id == 0) {
       trident::ReadTraceparent({header->second.data(), header->second.size()}, request.call.trace);
     }
-    cancel_ = lane_.Dispatch(lane_.Identify(context_), std::move(request),
+    cancel_ = lane_.Dispatch(lane_.Identify(context_), std::move(request), trident::Clock::now(),
                              [this](absl::StatusOr<trident::Reply>&& result) { Answer(std::move(result)); });
   }
 

@@ -94,7 +94,7 @@ class Families {
     Gauge("drpc_calls_under_way", "Calls that are waiting or running.", labels, function.under_way);
     if (counts.timed() == 0) return;
     prometheus::ClientMetric::Histogram& histogram =
-        Add("drpc_call_duration_seconds", "From a call's admission to its answer.", MetricType::Histogram, labels)
+        Add("drpc_call_duration_seconds", "From a call's arrival to its answer.", MetricType::Histogram, labels)
             .histogram;
     histogram.sample_sum = counts.seconds();
     for (size_t bucket = 0; bucket < CallCounts::kBuckets; ++bucket) {
