@@ -1,12 +1,14 @@
 """The programs that a benchmark starts."""
 
+import ctypes
 import json
 import os
 import signal
 import subprocess
+import time
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +96,13 @@ class Process:
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
 
     def processor_seconds(self) -> float:
-        after_name = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()
-        user, system = after_name[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        clock = ctypes.c_int()
+        if failure := ctypes.CDLL(None).clock_getcpuclockid(self._child.pid, ctypes.byref(clock)):
+            raise OSError(failure, os.strerror(failure))
+        return time.clock_gettime(clock.value)
+
+    def pin(self, core: int) -> None:
+        """Keeps all its threads on one core."""
+        for thread in Path(f"/proc/{self._child.pid}/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), {core})
