@@ -13,6 +13,7 @@ from pathlib import Path
 
 import grpc
 import pytest
+from waiting import until
 
 import drpc
 from drpc.v1 import drpc_pb2, drpc_pb2_grpc, monitor_pb2, monitor_pb2_grpc, worker_pb2, worker_pb2_grpc
@@ -147,13 +148,6 @@ def shop(watch):
     return watch()
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def rows(plan):
     return [(step.rows_in, step.rows_out) for step in plan.steps]
 
@@ -218,7 +212,7 @@ def test_calls_are_counted_by_code_and_unknown_names_make_no_labels(watch):
     assert shop.request("/drpc/distinct", "x" * 101).status == 413
     failure_of(shop.execute, "spin", "9" * 15, timeout=0.05)
     failure_of(shop.execute, "unknown")
-    eventually(lambda: sum(shop.values("drpc_calls_total", function="spin")) == 1)
+    until(lambda: sum(shop.values("drpc_calls_total", function="spin")) == 1)
     series = shop.metrics().keys()
     for number in range(50):
         failure_of(shop.execute, f"unknown-{number}")
@@ -232,6 +226,16 @@ def test_calls_are_counted_by_code_and_unknown_names_make_no_labels(watch):
     assert shop.values("drpc_call_duration_seconds_bucket", function="spin", le="0.01") == [0]
     assert shop.values("drpc_call_duration_seconds_bucket", function="spin", le="+Inf") == [1]
     assert 0.01 < shop.values("drpc_call_duration_seconds_sum", function="spin")[0] < 60
+
+
+def test_a_long_call_among_small_ones_is_timed(watch):
+    shop = watch("--slow-call", "50ms")
+    calls = [drpc_pb2.StreamCall(function=b"distinct", args=b"a", id=number + 1) for number in range(100)]
+    calls.insert(50, drpc_pb2.StreamCall(function=b"spin", args=b"9" * 15, id=101, timeout_us=100_000))
+    list(drpc_pb2_grpc.DrpcStub(shop.channel).ExecuteStream(iter([drpc_pb2.CallBatch(calls=calls)])))
+    assert shop.values("drpc_call_duration_seconds_count", function="distinct") == [100]
+    assert shop.values("drpc_call_duration_seconds_sum", function="distinct")[0] > 0
+    assert shop.ask("RecentCalls", function="spin").slow[0].seconds >= 0.1
 
 
 def test_calls_outlast_a_version_and_nothing_outlasts_the_deployment(shop, shop_file):
@@ -268,10 +272,18 @@ def test_streams_states_and_jobs(shop):
     assert names <= set(re.findall(r"drpc_\w+", PAGE))
 
 
+def test_a_shared_state_counts_its_writes(shop, shop_file, redis):
+    store = json.dumps({"type": "redis", "url": redis.url})
+    shop_file.write_text(TOPOLOGY.replace("{counts: {}}", f"{{shared: {{store: {store}}}}}").replace("counts", "shared"))
+    shop.server.admin.deploy(shop_file)
+    shop.server.admin.push("shop.sentences", ["a b c a"])
+    assert shop.values("drpc_state_writes_total", state="shared") == [3]
+
+
 def test_history(shop):
     shop.server.client.execute_many("distinct", ["a"] * 20)
     second = int(shop.ask("History").now)
-    eventually(lambda: shop.ask("History").now > second + 1.01)
+    until(lambda: shop.ask("History").now > second + 1.01)
     failure_of(shop.execute, "fail")
     shop.execute("distinct")
 
@@ -292,7 +304,7 @@ def test_recent_calls_have_their_causes_and_ids(watch):
         errors = [failure_of(shop.execute, "fail", f"cause {number}") for number in range(25)]
     large = failure_of(shop.execute, "missing", "x" * 100_000)
     failure_of(shop.execute, "spin", "9" * 15, timeout=0.1)
-    eventually(lambda: shop.ask("RecentCalls", function="spin").slow)
+    until(lambda: shop.ask("RecentCalls", function="spin").slow)
 
     failed = shop.ask("RecentCalls", function="fail").failed
     assert [(call.request_id, call.cause) for call in failed] == [(e.request_id, str(e)) for e in errors[:4:-1]]
@@ -342,10 +354,10 @@ def test_a_python_worker_is_traced_and_counts(shop):
         with drpc.trace(TRACE):
             outer_id, *seen = shop.execute("ask").split("|")
         assert seen == [outer_id, TRACE, TRACE]
-        eventually(lambda: shop.counters() == {("", "served"): 3})
+        until(lambda: shop.counters() == {("", "served"): 3})
         assert shop.execute("ask").endswith("|None|none")
         assert "no step of a plan" in shop.command("execute", "outside", "--profile").stderr
-    eventually(lambda: shop.counters() == {("", "served"): 9})
+    until(lambda: shop.counters() == {("", "served"): 9})
     assert shop.values("drpc_calls_total", deployment="", function="outside") == [3]
     for bad in [("",), ("x" * 101,), ("x", -1)]:
         with pytest.raises(ValueError, match="counter"):
@@ -359,14 +371,14 @@ def test_a_program_is_traced_and_reports_across_restarts(shop):
     for answer in answers:
         own, nested = answer.split("|")
         assert (own, own.split()[1]) == (nested, TRACE)
-    eventually(lambda: shop.counters() == {("tool", "traced"): 10} and rows(shop.plan("trace"))[-1:] == [(10, 0)])
+    until(lambda: shop.counters() == {("tool", "traced"): 10} and rows(shop.plan("trace"))[-1:] == [(10, 0)])
 
     os.kill(int(shop.execute("obey", "pid")), signal.SIGKILL)
-    eventually(lambda: shop.values("drpc_worker_restarts_total", deployment="tool") == [1])
+    until(lambda: shop.values("drpc_worker_restarts_total", deployment="tool") == [1])
     profile = shop.ask("Profile", function="trace")
     assert (profile.result.split()[0], rows(profile.plan)) == (profile.request_id, [(0, 1), (1, 1), (1, 1), (1, 0)])
-    eventually(lambda: shop.values("drpc_counter_total", name="traced") == [11])
-    eventually(lambda: shop.values("drpc_plan_runs_total", deployment="tool", function="trace") == [11])
+    until(lambda: shop.values("drpc_counter_total", name="traced") == [11])
+    until(lambda: shop.values("drpc_plan_runs_total", deployment="tool", function="trace") == [11])
 
 
 def test_a_worker_from_outside_reports_only_sound_plans_of_its_own(shop):
@@ -380,7 +392,7 @@ def test_a_worker_from_outside_reports_only_sound_plans_of_its_own(shop):
     messages = [worker_pb2.FromWorker(hello=hello), worker_pb2.FromWorker(report=report, draining=True)]
     stream = worker_pb2_grpc.WorkerStub(shop.channel).Attach(iter(messages), metadata=shop.admin)
     next(stream)
-    eventually(shop.counters)
+    until(shop.counters)
     assert [(plan.deployment, plan.name) for plan in shop.ask("Plans").plans if plan.runs] == [("", "a")]
     assert (len(shop.counters()), shop.counters()["", "(other)"]) == (101, 50)
 
