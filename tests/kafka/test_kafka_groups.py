@@ -1,5 +1,7 @@
 """Servers that divide a topic through a consumer group and a shared store."""
 
+import signal
+
 import pytest
 from waiting import until, until_equal
 
@@ -18,7 +20,9 @@ def shares(*servers):
     return sorted(map(len, owned)) if len(set(every)) == len(every) else None
 
 
-def test_partitions_are_divided_and_taken_over(node, kafka, store, at, member, counting):
+@pytest.mark.parametrize(("database", "frozen"), [("redis", True), ("postgres", False)])
+def test_partitions_are_divided_and_taken_over(request, node, kafka, at, member, counting, database, frozen):
+    store = request.getfixturevalue(database)
     source, target = kafka.topic(4), kafka.topic(2)
     topology = counting(member(source), {"sink": at(target)}, store=store.spec, batch={"max_rows": 50})
     lines = [f"line {n}" for n in range(4000)]
@@ -27,9 +31,9 @@ def test_partitions_are_divided_and_taken_over(node, kafka, store, at, member, c
 
     kafka.produce(source, lines[:3000])
     until(lambda: second.ask("totals")[0][1] > 200)
-    first.server.kill()
+    first.server.process.send_signal(signal.SIGSTOP) if frozen else first.server.kill()
     until_equal(lambda: shares(second), [4])
-    first.server.start()
+    first.server.process.send_signal(signal.SIGCONT) if frozen else first.server.start()
     until_equal(lambda: shares(first, second), [2, 2])
     kafka.produce(source, lines[3000:])
     second.command("deactivate", "app")

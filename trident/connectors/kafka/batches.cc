@@ -84,7 +84,8 @@ Span Span::FromRange(std::string_view range) {
 }
 
 std::unique_ptr<SourceBatch> BatchOfSlices(std::shared_ptr<const Origin> origin, Span span, std::vector<Slice> slices) {
-  std::ranges::sort(slices, {}, [](const Slice& slice) { return std::pair(slice.messages->partition(), slice.entries[0].offset); });
+  std::ranges::sort(slices, {},
+                    [](const Slice& slice) { return std::pair(slice.messages->partition(), slice.entries[0].offset); });
   return std::make_unique<Fetched>(std::move(origin), std::move(span), std::move(slices));
 }
 
