@@ -1,7 +1,7 @@
 find_package(Python3 REQUIRED)
 
 # The pages under docs/ whose snippets run as tests. extract.py says how to write them.
-set(pages cpp-api cpp-streams from-storm jobs streams topology-files)
+set(pages cpp-api cpp-streams from-storm jobs shared-stores streams topology-files)
 
 foreach(page IN LISTS pages)
   set(markdown ${PROJECT_SOURCE_DIR}/docs/${page}.md)
@@ -12,4 +12,4 @@ foreach(page IN LISTS pages)
   list(APPEND snippets ${page}.cc)
 endforeach()
 
-drpc_test(docs-test SOURCES examples_test.cc snippet.cc ${snippets} LIBRARIES drpc::testing trident_test_support)
+drpc_test(docs-test SOURCES examples_test.cc snippet.cc ${snippets} LIBRARIES drpc::redis_store drpc::testing trident_test_support)

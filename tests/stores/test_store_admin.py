@@ -93,6 +93,15 @@ def test_each_server_writes_its_own_batches_to_its_own_file(redis, node, tmp_pat
     assert [path.read_text().split() for path in paths] == [["key,amount", "a,0", "a,2"], ["key,amount", "a,1", "a,3"]]
 
 
+def test_a_position_may_not_move_to_another_store_and_repeat_a_sinks_rows(redis, node, write, tmp_path):
+    text = FIXED.replace("[{group_by", f'[{{sink: {{type: file, path: "{tmp_path}/out.csv"}}}}, {{group_by')
+    for before, after in (({"type": "embedded"}, {**redis.spec, "name": "new"}), (redis.spec, {"type": "embedded"})):
+        one = node(text, before)
+        with pytest.raises(drpc.DrpcError, match="its position is in another store"):
+            one.admin.deploy(write(text, after))
+        one.server.kill()
+
+
 REDIS = {"type": "redis", "url": "redis://127.0.0.1"}
 GROUPED = FIXED.replace(
     "type: fixed, fields: word, batches: [[[a], [b]], [[a]]]",

@@ -8,6 +8,8 @@ import pytest
 from store_support import BIN, LEDGER, Node, Relay, recording, together
 from waiting import until
 
+import drpc
+
 AGGREGATES = ["count", "sum", "min", "max", "avg", "count_distinct", "collect"]
 
 EVERYTHING = f"""
@@ -185,6 +187,8 @@ def test_a_window_waits_for_the_slowest_partition_but_not_for_an_empty_one(store
     nodes = [node(DIVIDED % (kafka.address, topic, topic), store.spec) for _ in range(2)]
     closed = until(lambda: len(rows := nodes[1].ask("closed")) == 20 and rows)
     assert closed == [[start, [101]] for start in range(0, 2000, 100)]
+    with pytest.raises(drpc.DrpcError, match="with a `group`, and would now read it again"):
+        node(DIVIDED.replace("group: %s, ", "") % (kafka.address, topic), store.spec)
 
 
 def test_programs_on_two_servers_share_their_states_and_run_a_stream_once(store, drpc_servers):

@@ -54,7 +54,7 @@ Pipeline::Pipeline(const Surroundings& surroundings)
   if (!plan_.windows.empty()) wake_at_ = idle_since_;
   ended_ = context_.job && record_.ended;
   if (ended_) return;
-  const auto seen = [this](const std::string& id) { return !Read(*plan_.push_ids, {&id, 1})[0].is_null(); };
+  const auto seen = [this](std::span<const std::string> ids) { return Read(*plan_.push_ids, ids); };
   source_ = plan_.pushed() ? around_.pushes.Open(seen) : plan_.source.open(context_, plan_.schema);
   // At once, so that what a crash left half written is cut back.
   OpenOutputs();

@@ -1,6 +1,7 @@
 // Whether a new version can go on from the positions that are stored.
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "trident/streams/pipeline.h"
 #include "trident/streams/runner.h"
 #include "trident/text/message.h"
@@ -33,29 +34,61 @@ void CheckSource(const StreamPlan& plan, const Host& host, const StreamRecord& r
   }
 }
 
-// A stream that has only been renamed would read its source again, into the same states.
-void CheckNotRenamed(const StreamPlan& plan, std::span<const std::unique_ptr<StreamPlan>> plans, const Host& host) {
-  const auto feeds = [&](const std::string& state) {
-    return std::ranges::any_of(plan.targets, [&](size_t target) { return host.states.specs()[target].name == state; });
-  };
-  ForEachRecord(*(*host.store->newest())[host.slots[plan.records]], StreamRecord::kPrefix, host.store->collide_hashes(),
+// Visits the records of streams that have read the same source as `plan`, with each one's name and whether it is that
+// of a partition.
+void ForEachReader(const StreamPlan& plan, Store& store, Slot records,
+                   const std::function<void(std::string_view, bool, const StreamRecord&)>& visit) {
+  const std::shared_ptr<const Snapshot> now = store.newest();
+  ForEachRecord(*(*now)[records], StreamRecord::kPrefix, store.collide_hashes(),
                 [&](std::string_view name, ValueView value) {
                   const StreamRecord old = StreamRecord::FromValue(value);
                   if (old.job || old.position.empty() || old.source != plan.source.description) return;
-                  const bool divided = name.find(kPartitionOf) != std::string_view::npos;
-                  name = name.substr(0, name.find(kPartitionOf));
-                  if (name == plan.name && divided != (SharingOf(plan, host) == Sharing::kPartitions)) {
-                    Refuse(plan, Cat("it has read ", old.source, divided ? " with" : " without",
-                                     " a `group`, and would now read it again; keep it so, or drop its states with "
-                                     "`drpc state drop`"));
-                  }
-                  if (std::ranges::none_of(old.targets, feeds) ||
-                      std::ranges::any_of(plans, [&](const auto& other) { return other->name == name; })) {
-                    return;
-                  }
-                  Refuse(plan, Cat("stream ", Quote(name), " has already read ", old.source,
-                                   " into its states; keep that name, or drop them with `drpc state drop`"));
+                  const size_t partition = name.find(kPartitionOf);
+                  visit(name.substr(0, partition), partition != std::string_view::npos, old);
                 });
+}
+
+// A stream that has only been renamed or divided would read its source again, into the same states. Returns whether it
+// goes on from where its partitions are.
+bool CheckNotRenamed(const StreamPlan& plan, std::span<const std::unique_ptr<StreamPlan>> plans, const Host& host) {
+  const auto feeds = [&](const std::string& state) {
+    return std::ranges::any_of(plan.targets, [&](size_t target) { return host.states.specs()[target].name == state; });
+  };
+  bool known = false;
+  ForEachReader(plan, *host.store, host.slots[plan.records], [&](std::string_view name, bool divided, const auto& old) {
+    known = known || name == plan.name;
+    if (name == plan.name && divided != (SharingOf(plan, host) == Sharing::kPartitions)) {
+      Refuse(plan,
+             Cat("it has read ", old.source, divided ? " with" : " without",
+                 " a `group`, and would now read it again; keep it so, or drop its states with `drpc state drop`"));
+    }
+    if (std::ranges::none_of(old.targets, feeds) ||
+        std::ranges::any_of(plans, [&](const auto& other) { return other->name == name; })) {
+      return;
+    }
+    Refuse(plan, Cat("stream ", Quote(name), " has already read ", old.source,
+                     " into its states; keep that name, or drop them with `drpc state drop`"));
+  });
+  return known;
+}
+
+// States start afresh in another store, along with the position. Sinks do not.
+void CheckNotMoved(const StreamPlan& plan, const Host& host) {
+  const auto lasts = [](const PlannedSink& sink) { return sink.spec.delivery != Delivery::kAtLeastOnce; };
+  const auto sink = std::ranges::find_if(plan.sinks, lasts);
+  const StateSpec& own = host.states.specs()[plan.records];
+  if (sink == plan.sinks.end() || own.keeping != Keeping::kDurable) return;
+  for (StateSpec& spec : host.store->List()) {
+    if (spec.name != own.name || spec.keeping != own.keeping || (spec.shared == nullptr && own.shared == nullptr))
+      continue;
+    const std::vector<Slot> records = host.store->Open({&spec, 1});
+    const absl::Cleanup close = [&] { host.store->Close(records); };
+    ForEachReader(plan, *host.store, records[0], [&](std::string_view name, bool /*divided*/, const auto& old) {
+      if (name != plan.name) return;
+      Refuse(plan, Cat("its position is in another store, so it would read ", old.source, " again and ",
+                       sink->spec.description, " would get its rows twice; if that is meant, give it another name"));
+    });
+  }
 }
 
 }  // namespace
@@ -66,8 +99,8 @@ void CheckPositions(std::span<const std::unique_ptr<StreamPlan>> plans, const Ho
     const std::optional<StreamRecord> record = StoredRecord(*plan, host, {});
     if (record && SharingOf(*plan, host) != Sharing::kPartitions) {
       CheckSource(*plan, host, *record);
-    } else {
-      CheckNotRenamed(*plan, plans, host);
+    } else if (!CheckNotRenamed(*plan, plans, host)) {
+      CheckNotMoved(*plan, host);
     }
   }
 }

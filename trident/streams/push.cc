@@ -63,7 +63,7 @@ class PushBatch final : public SourceBatch {
 
 class PushQueue::Reader final : public StreamSource {
  public:
-  Reader(PushQueue& queue, std::function<bool(const std::string&)> seen) : queue_(queue), seen_(std::move(seen)) {}
+  Reader(PushQueue& queue, Seen seen) : queue_(queue), seen_(std::move(seen)) {}
 
   Poll Next(size_t max_rows) override {
     const auto taken = std::make_shared<std::vector<Push>>(Take(max_rows));
@@ -112,10 +112,15 @@ class PushQueue::Reader final : public StreamSource {
   }
 
   std::unique_ptr<SourceBatch> Join(const std::vector<Push>& pushes) {
+    std::vector<std::string> given;
+    for (const Push& push : pushes) {
+      if (!push.id.empty()) given.push_back(push.id);
+    }
+    const std::vector<Value> seen = given.empty() ? std::vector<Value>() : seen_(given);
     std::unordered_set<std::string> ids;
     std::vector<Table> fresh;
-    for (const Push& push : pushes) {
-      if (push.id.empty() || (!seen_(push.id) && ids.insert(push.id).second)) fresh.push_back(push.rows);
+    for (auto next = seen.begin(); const Push& push : pushes) {
+      if (push.id.empty() || ((next++)->is_null() && ids.insert(push.id).second)) fresh.push_back(push.rows);
     }
     TableBuilder table(queue_.schema_);
     for (const Table& rows : fresh) {
@@ -126,7 +131,7 @@ class PushQueue::Reader final : public StreamSource {
   }
 
   PushQueue& queue_;
-  std::function<bool(const std::string&)> seen_;
+  Seen seen_;
 };
 
 void PushQueue::Add(Table rows, std::string id, Done done) {
@@ -184,9 +189,7 @@ bool PushQueue::empty() const {
   return pushes_.empty();
 }
 
-std::unique_ptr<StreamSource> PushQueue::Open(std::function<bool(const std::string&)> seen) {
-  return std::make_unique<Reader>(*this, std::move(seen));
-}
+std::unique_ptr<StreamSource> PushQueue::Open(Seen seen) { return std::make_unique<Reader>(*this, std::move(seen)); }
 
 std::vector<std::string> PushQueue::IdsOf(const SourceBatch* batch) {
   const auto* pushed = dynamic_cast<const PushBatch*>(batch);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ namespace trident {
 class PushQueue {
  public:
   using Done = std::function<void(absl::Status)>;
+  // For each id, null unless rows with it have been committed.
+  using Seen = std::function<std::vector<Value>(std::span<const std::string> ids)>;
 
   explicit PushQueue(const Schema& schema) : schema_(schema) {}
 
@@ -26,8 +29,7 @@ class PushQueue {
   void Flush();
   bool empty() const;
 
-  // `seen` says whether rows with that id have been committed.
-  std::unique_ptr<StreamSource> Open(std::function<bool(const std::string& id)> seen);
+  std::unique_ptr<StreamSource> Open(Seen seen);
   // Those that the batch brings; none unless it is one of pushes.
   static std::vector<std::string> IdsOf(const SourceBatch* batch);
 
