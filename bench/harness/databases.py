@@ -28,7 +28,6 @@ class Database:
     def __init__(self, *, synced: bool = False) -> None:
         self.synced = synced
         self.folder = Path(tempfile.mkdtemp())
-        self.options: dict[str, Any] = {"cwd": self.folder}
         self._holder = held_port()
         self.port = self._holder.getsockname()[1]
 
@@ -56,7 +55,7 @@ class Database:
     def start(self) -> None:
         log = self.folder / "log"
         with log.open("ab") as lines:
-            self.process = subprocess.Popen(self.command(), stdout=lines, stderr=lines, **self.options)
+            self.process = subprocess.Popen(self.command(), stdout=lines, stderr=lines, cwd=self.folder)
         while not self.ready():
             if self.process.poll() is not None:
                 raise BenchError(f"{self.type} ended: {log.read_text()[-2000:]}")
@@ -118,17 +117,19 @@ class Postgres(Database):
         self.url = f"postgresql://u:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         self.bin = max(Path("/usr/lib/postgresql").glob("*/bin"))
         (self.folder / "password").write_text(PASSWORD)
-        # PostgreSQL refuses to run as root.
+        self.as_user: list[str] = []
+        # PostgreSQL refuses to run as root. Popen's `user` would fork, which gRPC's threads in this process can crash.
         if os.geteuid() == 0:
-            self.options["user"] = "nobody"
+            self.as_user = ["setpriv", "--reuid=nobody"]
             for path in (self.folder, self.folder / "password"):
                 shutil.chown(path, "nobody")
         flags = "-N -U u -A md5 --pwfile=password -E UTF8 --no-locale data"
-        subprocess.run([self.bin / "initdb", *flags.split()], check=True, stdout=subprocess.DEVNULL, **self.options)
+        initdb: list[str | Path] = [*self.as_user, self.bin / "initdb", *flags.split()]
+        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, cwd=self.folder)
 
     def command(self) -> list[str | Path]:
         flags = f"-D data -h 127.0.0.1 -p {self.port} -c fsync={self.synced}"
-        return [self.bin / "postgres", *flags.split(), "-k", ""]
+        return [*self.as_user, self.bin / "postgres", *flags.split(), "-k", ""]
 
     def ready(self) -> bool:
         return subprocess.run([self.bin / "pg_isready", "-q", "-d", self.url], check=False).returncode == 0

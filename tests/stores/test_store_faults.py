@@ -1,5 +1,6 @@
 """Servers and stores that die, freeze, restart, and lose answers."""
 
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -93,6 +94,20 @@ def test_calls_and_pushes_wait_out_a_restart_of_the_store(store, node):
     pushed = sum(map(sum, results[1:]))
     assert nodes[1].ask("totals") == [[1, pushed, pushed]]
     until(lambda: nodes[1].stream().state == "running")
+
+
+def test_pushes_count_once_through_a_crash_of_postgres(postgres, node):
+    nodes = [node(LEDGER, postgres.spec) for _ in range(2)]
+    with recording(*(partial(one.push, [["a", 1]]) for one in nodes)) as results:
+        for _ in range(2):
+            goal = max(map(len, results)) + 10
+            until(lambda goal=goal: min(map(len, results)) >= goal)
+            # It stops at once, and loses its leases.
+            postgres.process.send_signal(signal.SIGQUIT)
+            postgres.process.wait()
+            postgres.start()
+    pushed = sum(map(sum, results))
+    assert nodes[0].ask("totals") == [[1, pushed, pushed]]
 
 
 def test_a_server_starts_while_its_store_is_down(redis, node):
