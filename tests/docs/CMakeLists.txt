@@ -1,7 +1,7 @@
 find_package(Python3 REQUIRED)
 
 # The pages under docs/ whose snippets run as tests. extract.py says how to write them.
-set(pages cpp-api cpp-streams from-storm jobs shared-stores streams topology-files)
+set(pages cpp-api cpp-streams from-storm jobs monitoring shared-stores streams topology-files)
 
 foreach(page IN LISTS pages)
   set(markdown ${PROJECT_SOURCE_DIR}/docs/${page}.md)
