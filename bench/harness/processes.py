@@ -5,8 +5,8 @@ import json
 import os
 import signal
 import subprocess
-import time
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path

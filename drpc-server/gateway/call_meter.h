@@ -50,7 +50,7 @@ class CallMeter {
 
   const std::string function_;
   const MonitorOptions options_;
-  std::atomic<trident::Deadline> second_ends_{};
+  std::atomic<trident::Deadline> second_ends_;
   // Those of the calls that succeeded. Their number is the sum of the buckets.
   std::array<std::atomic<uint64_t>, CallCounts::kCells> cells_{};
 

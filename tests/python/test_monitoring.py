@@ -274,7 +274,9 @@ def test_streams_states_and_jobs(shop):
 
 def test_a_shared_state_counts_its_writes(shop, shop_file, redis):
     store = json.dumps({"type": "redis", "url": redis.url})
-    shop_file.write_text(TOPOLOGY.replace("{counts: {}}", f"{{shared: {{store: {store}}}}}").replace("counts", "shared"))
+    shop_file.write_text(
+        TOPOLOGY.replace("{counts: {}}", f"{{shared: {{store: {store}}}}}").replace("counts", "shared")
+    )
     shop.server.admin.deploy(shop_file)
     shop.server.admin.push("shop.sentences", ["a b c a"])
     assert shop.values("drpc_state_writes_total", state="shared") == [3]
@@ -462,7 +464,9 @@ def test_json_logs(watch):
         request_id = shop.execute("ids").split()[0]
     error = failure_of(shop.execute, "fail", 'two\n"lines" é')
     served, failed, stopping = map(json.loads, shop.log())
-    assert served.items() >= {"level": "info", "function": "ids", "request_id": request_id, "traceparent": TRACE}.items()
+    assert (
+        served.items() >= {"level": "info", "function": "ids", "request_id": request_id, "traceparent": TRACE}.items()
+    )
     assert (failed["level"], failed["cause"], failed["request_id"]) == ("warning", str(error), error.request_id)
     assert (stopping.keys(), stopping["message"].split()[0]) == ({"time", "level", "message"}, "stopping")
 

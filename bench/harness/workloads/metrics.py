@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from copy import copy
+from pathlib import Path
 from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
@@ -69,6 +70,7 @@ def time_added(bench: Bench, args: Path) -> Sample:
 
     def turns_of(server: Server, channel: grpc.Channel) -> Iterator[float]:
         server.process.pin(max(os.sched_getaffinity(0)))
+        stream: grpc.StreamStreamMultiCallable[bytes, ReplyBatch]
         stream = channel.stream_stream("/drpc.v1.Drpc/ExecuteStream", None, ReplyBatch.FromString)
         while True:
             before = server.process.processor_seconds()

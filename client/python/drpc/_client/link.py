@@ -160,7 +160,9 @@ class Link:
             self._has_work.notify_all()
         code, trailers = future.code(), dict(future.trailing_metadata() or ())
         unsent = "drpc-begun" not in trailers and never_connected(future)
-        if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not (unsent or "drpc-begun" in trailers):
+        if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not (
+            unsent or "drpc-begun" in trailers
+        ):
             self._router.on_lost(self, call_id, future.details())
             return
         if code == grpc.StatusCode.OK:
