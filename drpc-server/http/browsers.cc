@@ -74,12 +74,12 @@ std::string_view BrowserRules::ListedOrigin(const Request& request) const {
   return Holds(origins_, origin) ? origin : std::string_view();
 }
 
-std::optional<Response> BrowserRules::Intercept(const Request& request) const {
+std::optional<Response> BrowserRules::Intercept(const Request& request, bool open_to_links) const {
   if (const std::string_view host = request.headers["host"]; !IsOurHost(host)) {
     return ErrorResponse(403, "the host " + trident::Quote(host) + " is not this loopback port's (allow-host)");
   }
   if (ListedOrigin(request).empty()) {
-    if (!IsFromAnotherSite(request)) return std::nullopt;
+    if (open_to_links || !IsFromAnotherSite(request)) return std::nullopt;
     return ErrorResponse(403,
                          "a request from another site's page is refused, unless its origin is listed (allow-origin)");
   }

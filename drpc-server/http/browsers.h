@@ -20,7 +20,7 @@ class BrowserRules {
   absl::Status Check() const;
 
   // The answer to a request that must not reach a route: a refusal, or a preflight's permission.
-  std::optional<Response> Intercept(const Request& request) const;
+  std::optional<Response> Intercept(const Request& request, bool open_to_links) const;
   // The request's origin, if it is listed and so may read the response; or else empty.
   std::string_view ListedOrigin(const Request& request) const;
 

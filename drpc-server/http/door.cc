@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "drpc-server/http/browsers.h"
 #include "drpc-server/http/parser.h"
 #include "trident/text.h"
@@ -12,6 +13,8 @@ namespace drpc::http {
 namespace {
 
 constexpr std::string_view kVersion = "HTTP/1.1 ";
+// A chunk's size may start with a zero, and the last one's does.
+constexpr std::string_view kChunkPrefix = "0";
 // Room for the usual headers and a short body.
 constexpr size_t kUsualHeadBytes = 256;
 
@@ -56,16 +59,39 @@ class Session final : public tcp::Session, public Responder {
 
   void Respond(Response response) override {
     std::string().swap(request_.body);
-    connection_.Answer(Write(std::move(response), parser_.keep_alive()));
+    connection_.Answer(std::exchange(streaming_, false) ? EndOfStream(response)
+                                                        : Write(std::move(response), parser_.keep_alive()));
+  }
+
+  bool Stream(Response part) override {
+    if (headers_only_) return false;
+    const std::string chunk = Chunk(part.body);
+    part.body.clear();
+    std::string head = std::exchange(streaming_, true) ? "" : Write(std::move(part), ReusableAfterStream(), true).head;
+    head += chunk;
+    return head.empty() || connection_.SendPart(std::move(head), parser_.is_http_1_0() ? "" : kChunkPrefix);
   }
 
  private:
+  // HTTP/1.0 has no chunks: its body ends with the connection.
+  bool ReusableAfterStream() const { return parser_.keep_alive() && !parser_.is_http_1_0(); }
+
+  std::string Chunk(const std::string& text) const {
+    if (text.empty() || parser_.is_http_1_0()) return text;
+    return absl::StrCat(std::string(kChunkPrefix), absl::Hex(text.size()), "\r\n", text, "\r\n");
+  }
+
+  tcp::Output EndOfStream(const Response& response) const {
+    if (response.status != 200) return {.head = Chunk(response.body + '\n'), .last = true};
+    return {.head = Chunk(response.body) + (parser_.is_http_1_0() ? "" : "0\r\n\r\n"), .last = !ReusableAfterStream()};
+  }
+
   // Judges a request by its head, before any of its body is read.
   bool Admit(bool whole) {
     headers_only_ = request_.method == "HEAD";
     if (headers_only_) request_.method = "GET";
     route_ = site_.Find(request_.path);
-    std::optional<Response> answer = site_.browsers.Intercept(request_);
+    std::optional<Response> answer = site_.browsers.Intercept(request_, route_ != nullptr && route_->open_to_links);
     if (!answer && route_ == nullptr) {
       answer = ErrorResponse(404, "no page " + trident::Quote(request_.path) + "; functions are at /drpc/FUNCTION");
     }
@@ -79,7 +105,7 @@ class Session final : public tcp::Session, public Responder {
     return true;
   }
 
-  tcp::Output Write(Response response, bool keep_alive) const {
+  tcp::Output Write(Response response, bool keep_alive, bool streamed = false) const {
     tcp::Output output{.last = !keep_alive || site_.gateway.draining()};
     std::string& head = output.head;
     const auto add = [&](std::string_view name, std::string_view value) {
@@ -89,7 +115,8 @@ class Session final : public tcp::Session, public Responder {
     head.append(kVersion).append(std::to_string(response.status)).append(" ").append(ReasonOf(response.status));
     head.append("\r\nX-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\n");
     add("Content-Type", response.content_type);
-    add("Content-Length", std::to_string(response.body.size()));
+    if (!streamed) add("Content-Length", std::to_string(response.body.size()));
+    if (streamed && !parser_.is_http_1_0()) add("Transfer-Encoding", "chunked");
     if (output.last || parser_.is_http_1_0()) add("Connection", output.last ? "close" : "keep-alive");
     if (const std::string_view origin = site_.browsers.ListedOrigin(request_); !origin.empty()) {
       add("Access-Control-Allow-Origin", origin);
@@ -108,6 +135,7 @@ class Session final : public tcp::Session, public Responder {
   Parser parser_{site_.gateway, site_.inflow, request_};
   const Route* route_ = nullptr;
   bool headers_only_ = false;
+  bool streaming_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "drpc-server/gateway/failure.h"
 #include "drpc-server/http/parser.h"
@@ -80,6 +81,26 @@ Response ErrorResponse(const absl::Status& status) {
   return response;
 }
 
+Response AdminErrorResponse(const absl::Status& status) {
+  const std::string message(Presentable(status).message());
+  switch (status.code()) {
+    case absl::StatusCode::kNotFound:
+      return ErrorResponse(404, message);
+    case absl::StatusCode::kAlreadyExists:
+    case absl::StatusCode::kFailedPrecondition:
+    case absl::StatusCode::kAborted:
+      return ErrorResponse(409, message);
+    case absl::StatusCode::kInternal:
+    case absl::StatusCode::kUnknown:
+    case absl::StatusCode::kDataLoss:
+      return ErrorResponse(500, message);
+    default:
+      // gRPC has one code for a request that is too large, and for one that has only come too soon.
+      const bool busy = message.starts_with("the stream is behind") || message.ends_with("jobs is reached");
+      return busy && absl::IsResourceExhausted(status) ? ErrorResponse(429, message) : ErrorResponse(status);
+  }
+}
+
 Response WrongMethod(const Request& request, const std::string& allowed) {
   Response response = ErrorResponse(405, "the method is " + trident::Quote(request.method) + "; use " + allowed);
   response.headers.emplace_back("Allow", allowed);
@@ -89,6 +110,19 @@ Response WrongMethod(const Request& request, const std::string& allowed) {
 absl::StatusOr<std::string> CallerOf(const Access& access, const Request& request) {
   return access.Identify(
       {request.headers["authorization"], request.peer->certificate_name, request.peer->confidential});
+}
+
+absl::Status CheckAdmin(const Access& access, const Request& request) {
+  const absl::StatusOr<std::string> caller = CallerOf(access, request);
+  return caller.ok() ? Access::CheckAdmin(*caller) : caller.status();
+}
+
+std::string MediaTypeOf(const Request& request) {
+  const std::string_view header = request.headers["content-type"];
+  std::string type(header.substr(0, header.find(';')));
+  absl::StripAsciiWhitespace(&type);
+  absl::AsciiStrToLower(&type);
+  return type;
 }
 
 std::optional<std::string> PercentDecode(std::string_view text) {

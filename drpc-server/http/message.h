@@ -63,10 +63,16 @@ struct Response {
 Response ErrorResponse(int status, std::string_view message);
 // The same for a failure in the gateway's table.
 Response ErrorResponse(const absl::Status& status);
+// The same for a failure of an admin method.
+Response AdminErrorResponse(const absl::Status& status);
 // 405. `allowed` is a list such as "GET, HEAD".
 Response WrongMethod(const Request& request, const std::string& allowed);
 
 absl::StatusOr<std::string> CallerOf(const Access& access, const Request& request);
+absl::Status CheckAdmin(const Access& access, const Request& request);
+
+// The content type in lower case, without its parameters.
+std::string MediaTypeOf(const Request& request);
 
 // Nothing if a % is not followed by two hexadecimal digits. A + stays as it is.
 std::optional<std::string> PercentDecode(std::string_view text);

@@ -1,6 +1,4 @@
-#include "absl/strings/ascii.h"
 #include "drpc-server/deployments/deployments.h"
-#include "drpc-server/gateway/failure.h"
 #include "drpc-server/http/route.h"
 #include "trident/text.h"
 
@@ -9,18 +7,14 @@ namespace {
 
 constexpr std::string_view kPrefix = "/api/v1/push/";
 
-std::string FormatOf(std::string_view content_type) {
-  std::string type(content_type.substr(0, content_type.find(';')));
-  absl::StripAsciiWhitespace(&type);
-  absl::AsciiStrToLower(&type);
+std::string FormatOf(const std::string& type) {
   if (type == "text/csv") return "csv";
   if (type == "text/tab-separated-values") return "tsv";
   return type == "application/x-ndjson" || type == "application/jsonl" || type == "application/json" ? "jsonl" : "";
 }
 
 absl::StatusOr<v1::PushRequest> ReadPush(const Access& access, Request& request) {
-  const absl::StatusOr<std::string> caller = CallerOf(access, request);
-  if (absl::Status allowed = caller.ok() ? Access::CheckAdmin(*caller) : caller.status(); !allowed.ok()) return allowed;
+  if (absl::Status allowed = CheckAdmin(access, request); !allowed.ok()) return allowed;
   const std::string name = PercentDecode(std::string_view(request.path).substr(kPrefix.size())).value_or("");
   const std::string_view id = request.headers["idempotency-key"];
   const size_t dot = name.find('.');
@@ -31,15 +25,14 @@ absl::StatusOr<v1::PushRequest> ReadPush(const Access& access, Request& request)
   push.set_deployment(name.substr(0, dot));
   push.set_stream(name.substr(dot + 1));
   push.set_id(std::string(id));
-  push.set_format(FormatOf(request.headers["content-type"]));
+  push.set_format(FormatOf(MediaTypeOf(request)));
   push.set_text(std::move(request.body));
   return push;
 }
 
 Response ResponseOf(const absl::StatusOr<size_t>& rows) {
   if (rows.ok()) return {.content_type = kJson, .body = "{\"rows\":" + std::to_string(*rows) + "}"};
-  const absl::Status shown = Presentable(rows.status());
-  return absl::IsNotFound(shown) ? ErrorResponse(404, std::string(shown.message())) : ErrorResponse(shown);
+  return AdminErrorResponse(rows.status());
 }
 
 }  // namespace

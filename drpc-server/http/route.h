@@ -19,6 +19,10 @@ class Responder {
  public:
   // Exactly once, from any thread. The responder is then dropped, as the door cannot close while it is held.
   virtual void Respond(Response response) = 0;
+  // Sends a part of the body ahead of Respond, with the status and headers of the first part. It blocks until that has
+  // been sent, and gives false if no more is wanted. If Respond then has an error, its body is the last line, and the
+  // response is left visibly unfinished.
+  virtual bool Stream(Response part) = 0;
 
  protected:
   ~Responder() = default;
@@ -33,6 +37,8 @@ struct Route {
   std::function<trident::Cancel(Request& request, std::shared_ptr<Responder> responder)> handle;
   // If it is set, it hears of a request whose body is over the limit, and may add to the refusal.
   std::function<void(const Request& request, Response& refusal)> on_too_long;
+  // Whether a link on another site's page may lead to it. Only for what shows no data and changes nothing.
+  bool open_to_links = false;
 };
 
 // Storm's /drpc/FUNCTION and /drpc/FUNCTION/ARGS.

@@ -5,6 +5,8 @@
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/write.hpp>
 #include <cstring>
+#include <future>
+#include <optional>
 
 #include "client/wire/pem.h"
 
@@ -76,6 +78,20 @@ class Link final : public Connection, public Member, public std::enable_shared_f
     if (paused_) cancel_ = std::move(cancel);
   }
 
+  bool SendPart(std::string bytes, std::string_view next_prefix) override {
+    std::promise<bool> promise;
+    std::future<bool> sent = promise.get_future();
+    asio::post(loop_.context, [this, self = shared_from_this(), bytes = std::move(bytes), next_prefix,
+                               promise = std::move(promise)]() mutable {
+      part_sent_ = std::move(promise);
+      if (!Survives({})) return ReportPart(false);
+      Send({std::move(bytes)});
+      part_prefix_ = next_prefix;
+      Advance();
+    });
+    return sent.get();
+  }
+
   void Answer(Output output) override {
     if (receiving == this) {
       Resume(std::move(output));
@@ -104,6 +120,7 @@ class Link final : public Connection, public Member, public std::enable_shared_f
     ErrorCode ignored;
     socket_.close(ignored);
     if (cancel_) std::exchange(cancel_, nullptr)(absl::CancelledError("the caller closed the connection"));
+    ReportPart(false);
     loop_.members.erase(place_);
   }
 
@@ -122,7 +139,12 @@ class Link final : public Connection, public Member, public std::enable_shared_f
     return socket_.is_open();
   }
 
+  void ReportPart(bool sent) {
+    if (part_sent_) std::exchange(part_sent_, std::nullopt)->set_value(sent);
+  }
+
   void Resume(Output output) {
+    part_prefix_.reset();
     paused_ = false;
     cancel_ = nullptr;
     Send(std::move(output));
@@ -155,13 +177,14 @@ class Link final : public Connection, public Member, public std::enable_shared_f
   // A peer that has gone answers any byte with a reset.
   void Probe() {
     if (sent_early_ != 0) return;
-    const std::string_view prefix = session_->answer_prefix();
+    const std::string_view prefix = part_prefix_.value_or(session_->answer_prefix());
     if (prefix.empty()) {
       Close();
       return;
     }
     queued_.head += prefix;
     sent_early_ = prefix.size();
+    if (std::exchange(awaiting_reset_, true)) return;
     socket_.async_wait(Socket::wait_error, [this, self = shared_from_this()](ErrorCode /*error*/) { Close(); });
   }
 
@@ -207,7 +230,9 @@ class Link final : public Connection, public Member, public std::enable_shared_f
       sending_.head.clear();
       if (sending_.head.capacity() > kIdleBufferBytes) sending_.head.shrink_to_fit();
       std::string().swap(sending_.body);
-      if (Survives(error)) Advance();
+      if (!Survives(error)) return;
+      if (queued_.head.empty()) ReportPart(true);
+      Advance();
     };
     tls_ ? asio::async_write(*tls_, parts, all, std::move(then))
          : asio::async_write(socket_, parts, all, std::move(then));
@@ -233,11 +258,14 @@ class Link final : public Connection, public Member, public std::enable_shared_f
   Output queued_;
   Output sending_;
   size_t sent_early_ = 0;
+  std::optional<std::string_view> part_prefix_;
+  std::optional<std::promise<bool>> part_sent_;
 
   bool reading_ = false;
   bool writing_ = false;
   bool paused_ = false;
   bool input_ended_ = false;
+  bool awaiting_reset_ = false;
   // Further input is dropped.
   bool ending_ = false;
   bool retired_ = false;

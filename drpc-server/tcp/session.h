@@ -25,7 +25,8 @@ struct Output {
   bool last = false;
 };
 
-// Requests are answered one at a time, in order. Only Answer may be called from outside Session::Receive.
+// Requests are answered one at a time, in order. Only Answer and SendPart may be called from outside
+// Session::Receive.
 class Connection {
  public:
   virtual const Peer& peer() const = 0;
@@ -37,6 +38,9 @@ class Connection {
   virtual std::shared_ptr<Connection> Pause() = 0;
   // `cancel` is called if the peer goes away during this pause.
   virtual void OnLoss(trident::Cancel cancel) = 0;
+  // During a pause, from a thread that may block until `bytes` have been sent. False if the peer has gone. Whatever is
+  // sent next must start with `next_prefix`, which refers to a constant and stands in for the session's answer_prefix.
+  virtual bool SendPart(std::string bytes, std::string_view next_prefix) = 0;
   // Ends the pause, from any thread.
   virtual void Answer(Output output) = 0;
 
