@@ -30,7 +30,8 @@ else()
 endif()
 target_link_libraries(drpc_streams PUBLIC drpc::protos drpc::trident PRIVATE drpc::file_connector absl::strings absl::time)
 
-drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/jobs.cc admin/jobs_messages.cc admin/monitor.cc admin/target.cc)
+drpc_library(admin admin/admin.cc admin/archive.cc admin/bundle.cc admin/invite.cc admin/jobs.cc admin/jobs_messages.cc
+             admin/monitor.cc admin/target.cc)
 target_link_libraries(drpc_admin PUBLIC drpc::wire PRIVATE drpc::files drpc::topology_file absl::time PkgConfig::ARCHIVE)
 
 drpc_library(flags flags/command_line.cc flags/completion.cc flags/setter.cc)
@@ -45,6 +46,7 @@ drpc_program(
   SOURCES command/admin_flags.cc
           command/bench.cc
           command/call_flags.cc
+          command/console.cc
           command/deploy.cc
           command/deployments.cc
           command/examples.cc

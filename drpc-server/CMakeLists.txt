@@ -71,10 +71,26 @@ target_link_libraries(drpc_workers PRIVATE drpc::postgres_store drpc::redis_stor
 target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drpc::grpc_door drpc::worker_protocol
                                                                              absl::flat_hash_map absl::strings)
 
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS console/page/*)
+add_custom_command(
+  OUTPUT page_files.cc
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/console/page -DOUTPUT=page_files.cc
+          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+
 drpc_library(
   server
   admin/service.cc
   admin/states.cc
+  api/paths.cc
+  api/relay.cc
+  api/requests.cc
+  api/route.cc
+  console/invitations.cc
+  console/routes.cc
+  console/service.cc
+  console/top_entries.cc
+  ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc
   deployments/backup.cc
   deployments/data_dir.cc
   deployments/deployment.cc

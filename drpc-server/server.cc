@@ -1,11 +1,13 @@
 #include "drpc/server.h"
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 #include <utility>
 
 #include "drpc-server/admin/service.h"
+#include "drpc-server/api/route.h"
+#include "drpc-server/console/routes.h"
+#include "drpc-server/console/service.h"
 #include "drpc-server/deployments/data_dir.h"
 #include "drpc-server/deployments/deployments.h"
 #include "drpc-server/gateway/gateway.h"
@@ -23,7 +25,8 @@ struct Server::Parts {
       : data_dir(std::move(dir)),
         admin_token(std::move(token)),
         engine(options.engine),
-        gateway(engine, options.limits, Access(options.access, admin_token), WithoutSecrets(options.monitor)) {}
+        gateway(engine, options.limits, Access(options.access, admin_token), WithoutSecrets(options.monitor)),
+        console(console::MakeService(survey, invitations, !options.tls.certificate.empty())) {}
 
   MonitorOptions WithoutSecrets(MonitorOptions options) const {
     if (!options.on_call) return options;
@@ -48,6 +51,16 @@ struct Server::Parts {
   std::shared_ptr<grpc::Service> jobs = MakeJobsService(gateway, deployments);
   Survey survey{gateway, workers, deployments};
   std::shared_ptr<grpc::Service> monitor = MakeMonitorService(survey);
+  console::Invitations invitations;
+  std::shared_ptr<grpc::Service> console;
+  // Served over gRPC, and under /api/v1.
+  std::vector<api::NamedService> admin_services = {
+      {"drpc.v1.Admin", admin.get()},
+      {"drpc.v1.Jobs", jobs.get()},
+      {"drpc.v1.Monitor", monitor.get()},
+      {"drpc.v1.Console", console.get()},
+  };
+  api::Relay relay{admin_services, admin_token};
   std::vector<std::unique_ptr<Door>> doors;
   // Each door's protocol and address, which outlast it.
   std::vector<std::pair<std::string, std::string>> addresses;
@@ -76,15 +89,21 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   const size_t io_threads =
       options.io_threads != 0 ? options.io_threads : std::max<size_t>(parts.engine.options().threads / 2, 1);
   if (options.grpc_port >= 0) {
-    absl::Status opened = parts.Add(
-        OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads,
-                     std::array{parts.admin.get(), parts.jobs.get(), parts.monitor.get(), parts.workers.service()}));
+    std::vector<grpc::Service*> services = {parts.workers.service()};
+    for (const api::NamedService& named : parts.admin_services) services.push_back(named.service);
+    absl::Status opened =
+        parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads, services));
     if (!opened.ok()) return opened;
   }
-  auto tcp_doors = OpenTcpDoors(parts.gateway, options, io_threads,
-                                {http::PushRoute(parts.gateway, parts.deployments), http::MetricsRoute(parts.survey)});
+  auto tcp_doors =
+      OpenTcpDoors(parts.gateway, options, io_threads,
+                   {http::PushRoute(parts.gateway, parts.deployments), http::MetricsRoute(parts.survey),
+                    api::AdminRoute(parts.gateway.access(), parts.relay), console::PageRoute(), console::FilesRoute(),
+                    console::SignInRoute(parts.gateway.access(), parts.invitations, parts.admin_token)});
   if (!tcp_doors.ok()) return tcp_doors.status();
   for (std::unique_ptr<Door>& door : *tcp_doors) parts.Add(std::move(door)).IgnoreError();
+  if (const std::string http = server->address("http"); !http.empty())
+    parts.invitations.OpenOn(std::stoi(http.substr(http.rfind(':') + 1)));
   return server;
 }
 

@@ -1,5 +1,5 @@
-set(protos drpc/storage/deployment drpc/v1/admin drpc/v1/drpc drpc/v1/jobs drpc/v1/monitor drpc/v1/worker
-           drpc/v1/worker_state grpc/health/v1/health)
+set(protos drpc/storage/deployment drpc/v1/admin drpc/v1/console drpc/v1/drpc drpc/v1/jobs drpc/v1/monitor
+           drpc/v1/worker drpc/v1/worker_state grpc/health/v1/health)
 
 foreach(proto IN LISTS protos)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${proto})

@@ -1,7 +1,5 @@
 #include "client/command/admin_flags.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <algorithm>
 #include <future>
 #include <iostream>
@@ -9,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "client/command/formats.h"
+#include "client/wire/json.h"
 #include "trident/text.h"
 
 namespace drpc::command {
@@ -76,20 +75,17 @@ Exit FailedInRows(const absl::Status& failure, const std::string& file, size_t l
   return BadFile({failure.code(), file + ":" + std::to_string(lines_before + line) + ":" + parts[2]});
 }
 
-Exit AdminFlags::Show(const google::protobuf::Message& message, const std::string& text) const {
+Exit AdminFlags::Show(const google::protobuf::Message& message, const std::string& text) const try {
   const std::string& server = About::server();
   // One write each, as servers may be answering side by side.
   if (!json_ && server.empty()) return Print(text);
   if (!json_) return Print(server + (text.find('\n') == std::string::npos ? ": " : ":\n") + text + "\n", "");
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  const auto written = google::protobuf::util::MessageToJsonString(message, &json, options);
-  if (!written.ok()) return Failed(absl::InternalError(written.ToString()));
+  std::string json = wire::ToJson(message);
   if (!server.empty())
     json.insert(1, "\"server\":" + trident::ToJson(trident::Value(server)) + (json == "{}" ? "" : ","));
   return Print(json + "\n", "");
+} catch (const trident::Error& error) {
+  return Failed({error.code(), error.what()});
 }
 
 std::string Columns(const std::vector<std::vector<std::string>>& rows) {

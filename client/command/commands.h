@@ -14,6 +14,7 @@ void AddDeployments(flags::Command& program);
 void AddPush(flags::Command& program);
 void AddState(flags::Command& program);
 void AddJob(flags::Command& program);
+void AddConsole(flags::Command& program);
 void AddBench(flags::Command& program);
 
 // Comes after them all.

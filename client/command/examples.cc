@@ -43,6 +43,7 @@ void AddExamples(flags::Command& program) {
       {"Keeps the point that it has reached", "drpc job snapshot words.load halfway"},
       {"Runs a job without deploying it", "drpc job run topology.yaml load --set input=book.txt"},
 
+      {"Prints a link that signs a browser in; without --print, opens it", "drpc console --print"},
       {"Keeps 16 calls in flight for 3 seconds", "drpc bench word-count 'a b b' --callers 16 --seconds 3"},
       {"Prints what `source <(drpc completion bash)` turns on", "drpc completion bash"},
   });

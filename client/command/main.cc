@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   drpc::command::AddPush(program);
   drpc::command::AddState(program);
   drpc::command::AddJob(program);
+  drpc::command::AddConsole(program);
   drpc::command::AddBench(program);
   program.AddCompletionCommand();
   drpc::command::AddExamples(program);

@@ -64,6 +64,14 @@ class Admin {
   absl::StatusOr<v1::RecentCallsResponse> RecentCalls(const v1::RecentCallsRequest& request) const;
   absl::StatusOr<v1::ProfileResponse> Profile(const v1::ProfileRequest& request) const;
 
+  // As in console.proto. If `see` returns true, it waits until a browser has signed in.
+  struct Invitation {
+    std::string ticket;
+    int http_port = 0;
+    bool tls = false;
+  };
+  absl::Status Invite(const std::function<bool(const Invitation&)>& see) const;
+
  private:
   friend class JobsAdmin;
   class Rpc;
