@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "drpc/v1/admin.pb.h"
-#include "trident/state/store.h"
+#include "trident/state/open_states.h"
 
 namespace drpc {
 
@@ -14,16 +14,14 @@ namespace drpc {
 class OpenStates {
  public:
   explicit OpenStates(std::shared_ptr<trident::Store> store);
-  OpenStates(const OpenStates&) = delete;
-  ~OpenStates() { store_->Close(slots_); }
 
   // Not the engine's own. It counts their entries.
   std::vector<v1::State> List(const std::string& deployment) const;
 
   // The index of one that users know.
   size_t Find(const std::string& name) const;
-  const trident::StateSpec& spec(size_t state) const { return specs_[state]; }
-  const trident::StateView& view(size_t state) const { return *(*snapshot_)[slots_[state]]; }
+  const trident::StateSpec& spec(size_t state) const { return open_.specs()[state]; }
+  const trident::StateView& view(size_t state) const { return *(*snapshot_)[open_[state]]; }
   bool collide_hashes() const { return store_->collide_hashes(); }
   // Epoch milliseconds.
   int64_t now() const { return now_; }
@@ -39,8 +37,7 @@ class OpenStates {
   void Apply(size_t state, const std::function<void(trident::Commit&)>& make);
 
   std::shared_ptr<trident::Store> store_;
-  std::vector<trident::StateSpec> specs_;
-  std::vector<trident::Slot> slots_;
+  trident::OpenStates open_;
   std::shared_ptr<const trident::Snapshot> snapshot_;
   int64_t now_;
 };
