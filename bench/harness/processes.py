@@ -41,6 +41,13 @@ def json_output(*command: Argument, env: Mapping[str, str] | None = None) -> dic
     return dict(json.loads(output(*command, env=env)))
 
 
+def processor_seconds(pid: int) -> float:
+    clock = ctypes.c_int()
+    if failure := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(failure, os.strerror(failure))
+    return time.clock_gettime(clock.value)
+
+
 class Process:
     """A program that runs beside the harness until the `with` block ends. Its standard error goes to `log`."""
 
@@ -96,10 +103,7 @@ class Process:
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
 
     def processor_seconds(self) -> float:
-        clock = ctypes.c_int()
-        if failure := ctypes.CDLL(None).clock_getcpuclockid(self._child.pid, ctypes.byref(clock)):
-            raise OSError(failure, os.strerror(failure))
-        return time.clock_gettime(clock.value)
+        return processor_seconds(self._child.pid)
 
     def pin(self, core: int) -> None:
         """Keeps all its threads on one core."""

@@ -17,6 +17,7 @@ from harness.workloads import (
     reach,
     small_calls,
     start_up,
+    store_costs,
     streams,
     workers,
 )
@@ -49,6 +50,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "stream": streams.word_count,
     "stream-keys": streams.many_keys,
     "kafka": kafka.word_count,
+    "store-costs": store_costs.store_costs,
     "push": streams.push,
     "deploy": streams.deploy,
     "start-up": start_up.start_and_idle,
