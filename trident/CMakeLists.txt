@@ -49,12 +49,15 @@ drpc_library(
   functions/split.cc
   functions/text.cc
   jobs/attempt.cc
+  jobs/attempt_shared.cc
   jobs/cron.cc
   jobs/history.cc
   jobs/items.cc
   jobs/job_plan.cc
   jobs/leftovers.cc
   jobs/runs.cc
+  jobs/shared_run.cc
+  jobs/shared_step.cc
   jobs/snapshots.cc
   jobs/starts.cc
   jobs/step_compiler.cc

@@ -12,6 +12,7 @@
 #include "client/command/job_report.h"
 #include "client/command/topology_flags.h"
 #include "trident/text.h"
+#include "trident/text/random_name.h"
 
 namespace drpc::command {
 namespace {
@@ -24,6 +25,7 @@ struct Flags {
   TopologyFlags file;
   std::string name;
   std::string snapshot;
+  std::string shared_start;
   bool wait = false;
   bool if_absent = false;
   bool again = false;
@@ -84,6 +86,7 @@ Exit Start(const Flags& given, const JobsAdmin& jobs) {
   request.set_if_absent(given.if_absent);
   request.set_again(given.again);
   request.set_snapshot(given.snapshot);
+  if (!About::server().empty()) request.set_shared_start(given.shared_start);
   return Follow(given, jobs, jobs.Start(request));
 }
 
@@ -128,8 +131,10 @@ void AddJob(flags::Command& program) {
                        const std::function<Exit(const Flags&, const JobsAdmin&)>& act) {
     flags::Command command = job.Add(name, help);
     flags.admin.AddTo(command);
-    command.OnRun([given, act] {
-      return given->admin.ForOneServer([&](const Admin& admin) { return act(*given, JobsAdmin(admin)); });
+    command.OnRun([given, act, on_one = name == "run" || name == "snapshot"] {
+      given->shared_start = trident::RandomName();
+      const auto on = [&](const Admin& admin) { return act(*given, JobsAdmin(admin)); };
+      return on_one ? given->admin.ForOneServer(on) : given->admin.ForEachServer(on, AdminFlags::Order::kTogether);
     });
     return command;
   };

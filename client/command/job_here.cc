@@ -26,8 +26,8 @@ void CatchSignals() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-// Whatever stops the wait suspends the run.
-absl::StatusOr<trident::JobStatus> Watch(trident::Jobs& jobs, uint64_t id, trident::Deadline deadline) {
+// Whatever stops the wait suspends the run. If a signal is to end the process, one that is not `kept` is cancelled.
+absl::StatusOr<trident::JobStatus> Watch(trident::Jobs& jobs, uint64_t id, trident::Deadline deadline, bool kept) {
   CatchSignals();
   ProgressBar bar;
   while (trident::Clock::now() < deadline && caught_signal == 0) {
@@ -35,7 +35,7 @@ absl::StatusOr<trident::JobStatus> Watch(trident::Jobs& jobs, uint64_t id, tride
     if (!run.ok() || run->state != trident::RunState::kRunning) return run;
     ShowProgress(ToProto(*run), bar);
   }
-  jobs.Suspend(id).IgnoreError();
+  (caught_signal == 0 || kept ? jobs.Suspend(id) : jobs.Cancel(id)).IgnoreError();
   bar.Clear();
   if (caught_signal != 0) static_cast<void>(std::raise(caught_signal));
   absl::StatusOr<trident::JobStatus> run = jobs.Await(id);
@@ -75,7 +75,7 @@ Exit LocalJob::Run(const trident::Topology& topology, trident::JobsOptions optio
   if (absl::IsInvalidArgument(run.status())) return BadFile(run.status());
   if (absl::IsNotFound(run.status())) return WrongUse(run.status());
   if (run.ok() && run->attempts > 1) std::cerr << "resuming run " << run->id << '\n';
-  if (run.ok()) run = Watch(**jobs, run->id, deadline);
+  if (run.ok()) run = Watch(**jobs, run->id, deadline, !data_dir.empty());
   if (!run.ok()) return Failed(run.status());
 
   const Exit exit = ReportEnd(ToProto(*run));

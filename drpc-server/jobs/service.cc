@@ -100,7 +100,8 @@ class JobsService final : public v1::Jobs::Service {
                                                   request->working_folder(),
                                                   request->if_absent(),
                                                   request->again(),
-                                                  request->snapshot()})),
+                                                  request->snapshot(),
+                                                  request->shared_start()})),
                           named.deployment);
     });
   }

@@ -3,13 +3,13 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
+
+from waiting import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DRPC_BIN_DIR", ROOT / "build/bin"))
 TOKEN = "a-token-that-is-long-enough"
-PATIENCE = 90
 
 
 def listed(servers):
@@ -34,12 +34,3 @@ def succeed(*args, **options):
     done = command(*args, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.rstrip("\n")
-
-
-def until(condition, describe=lambda: ""):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"it never came to pass: {describe()}"
-        time.sleep(0.05)
-    return value

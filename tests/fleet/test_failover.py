@@ -9,7 +9,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fleet_support import BIN, PATIENCE, ROOT, command, freeze, listed, succeed, thaw
+from fleet_support import BIN, ROOT, command, freeze, listed, succeed, thaw
+from waiting import PATIENCE
 
 import drpc
 

@@ -275,3 +275,49 @@ def test_jobs_need_the_admin_token(serve, job, etl, monkeypatch):
     monkeypatch.setenv("DRPC_TOKEN", "x" * 32)
     for command in (["list"], ["start", "etl.count"], ["cancel", "etl.count"], ["run", etl, "print"]):
         assert "UNAUTHENTICATED" in job(*command, status=1)
+
+
+PARTS = """\
+name: parts
+jobs:
+  copy:
+    source: {type: file, path: in.csv, fields: {id: int}}
+    partitions: 3
+    chunk: 10
+    on_error: {retries: "${retries}", wait: 1h}
+    steps: [{sink: {type: file, path: out/all.csv}}]
+"""
+
+
+@pytest.fixture
+def parts(tmp_path, monkeypatch):
+    """A job whose first two partitions end, and whose third meets a bad row. Gives the hidden files of its output."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "parts.yaml").write_text(PARTS)
+    write_ids(tmp_path / "in.csv", [*range(1000, 1300), "bad"])
+    return lambda pattern=".*": list((tmp_path / "out").glob(pattern))
+
+
+@pytest.mark.parametrize("snapshot", [False, True])
+def test_a_cancelled_run_leaves_no_parts(run, serve, job, parts, snapshot):
+    serve()
+    assert run("drpc", "deploy", "parts.yaml", "--set", "retries=0").returncode == 0
+    job("start", "parts.copy", "--wait", status=1)
+    assert len(parts()) == 3
+    if snapshot:
+        job("snapshot", "parts.copy", "kept")
+    job("cancel", "parts.copy")
+    if snapshot:
+        assert len(parts()) == 3
+        job("snapshot", "--drop", "parts.copy", "kept")
+    assert parts("*") + parts() == []
+
+
+def test_nor_does_one_that_nothing_can_resume(run, bin_dir, parts):
+    words = ["run", "parts.yaml", "--job", "copy", "--set"]
+    assert run("drpc", *words, "retries=0").returncode == 1
+    assert parts() == []
+    with subprocess.Popen([bin_dir / "drpc", *words, "retries=1"]) as interrupted:
+        until(lambda: len(parts(".*-of-3")) == 2)
+        interrupted.send_signal(signal.SIGINT)
+    assert parts() == []

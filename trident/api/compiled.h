@@ -50,6 +50,7 @@ class Compiled final : public CompiledTopology, public std::enable_shared_from_t
 
   Services& services() { return services_; }
   StateCatalog& states() { return host_.states; }
+  const Host& host() const { return host_; }
   const StreamPlan& last_stream() const { return *streams_.back(); }
   // These throw Error: if the name is taken, and if the store would be misread. Without a store it makes its own.
   void Add(const Definition& definition, Program program, std::unique_ptr<StreamPlan> stream);

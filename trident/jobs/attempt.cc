@@ -11,16 +11,6 @@ namespace {
 using std::chrono::duration_cast;
 using std::chrono::microseconds;
 
-// Whether all of them returned true.
-bool SideBySide(size_t count, const std::function<bool(size_t)>& act) {
-  std::vector<std::future<bool>> others;
-  others.reserve(count);
-  for (size_t index = 1; index < count; ++index) others.push_back(std::async(std::launch::async, act, index));
-  bool all = count == 0 || act(0);
-  for (std::future<bool>& other : others) all = other.get() && all;
-  return all;
-}
-
 std::string EndsOf(Compiled& compiled) {
   const StreamPlan& stream = compiled.last_stream();
   std::vector<std::string> outputs;
@@ -39,6 +29,15 @@ std::string EndsOf(Compiled& compiled) {
 }
 
 }  // namespace
+
+bool Attempt::SideBySide(size_t count, const std::function<bool(size_t)>& act) {
+  std::vector<std::future<bool>> others;
+  others.reserve(count);
+  for (size_t index = 1; index < count; ++index) others.push_back(std::async(std::launch::async, act, index));
+  bool all = count == 0 || act(0);
+  for (std::future<bool>& other : others) all = other.get() && all;
+  return all;
+}
 
 Attempt::Attempt(std::unique_ptr<StepCompiler> compiler, const JobPlan& job, RunRecord run, const History& history,
                  const JobsOptions& options)
@@ -59,12 +58,17 @@ Attempt::Attempt(std::unique_ptr<StepCompiler> compiler, const JobPlan& job, Run
   for (const StepStatus& before : start_.status.steps) {
     // One whose position was in memory, or has been dropped with its state, runs again.
     const std::optional<StreamRecord> record = history.StepRecord(start_, before.name);
+    const auto same = std::ranges::find(status.steps, before.name, &StepStatus::name);
+    // The shared store has the rest.
+    if (!record && !start_.shared_token.empty() && same != status.steps.end() && before.state != RunState::kCompleted) {
+      same->counts.batches = before.counts.batches;
+    }
     if (!record) continue;
-    if (const auto same = std::ranges::find(status.steps, before.name, &StepStatus::name); same != status.steps.end()) {
+    if (same != status.steps.end()) {
       *same = {before.name, before.state == RunState::kCompleted ? before.state : RunState::kWaiting, before.time,
                record->counts};
     } else if (record->counts.batches == 0 ||
-               std::ranges::count(on_failure, before.name.substr(0, before.name.find('[')), &StepPlan::name) != 0) {
+               std::ranges::count(on_failure, StepOfSlice(before.name), &StepPlan::name) != 0) {
       history.DropStepRecord(start_, before.name);
     } else {
       RefuseChange(Cat("run ", status.id, " has begun step ", Quote(before.name), ", which the job no longer has"));
@@ -78,11 +82,32 @@ Attempt::Attempt(std::unique_ptr<StepCompiler> compiler, const JobPlan& job, Run
 }
 
 RunRecord Attempt::Run() {
-  const bool completed = RunFlow(job_.flow);
-  if (const absl::Status cause = record().status.cause; !cause.ok()) RunOnFailure();
+  if (!start_.shared_token.empty()) {
+    try {
+      Patiently([this] {
+        shared_ = SharedRun::Open(history_, compiler_->blueprint(), start_.shared_key, start_.shared_token);
+        cancelled_ = shared_ != nullptr && shared_->Attend() == SharedRun::Stage::kCancelled;
+      });
+    } catch (const Error&) {
+      if (const std::lock_guard lock(mutex_); !stopping_) throw;
+      return record();
+    }
+    if (shared_ == nullptr) RefuseChange("the run began with a shared store, which the topology no longer has");
+  }
+  const bool completed = !cancelled_ && RunFlow(job_.flow);
+  if (const absl::Status cause = record().status.cause; !cause.ok() && !cancelled_) RunOnFailure();
   RunRecord run = record();
   if (completed) run.status.state = RunState::kCompleted;
   if (!run.status.cause.ok()) run.status.state = suspends_ ? RunState::kSuspended : RunState::kFailed;
+  if (cancelled_) run.status.state = RunState::kCancelled;
+  if (shared_ == nullptr || run.status.state == RunState::kRunning) return run;
+  try {
+    Patiently([&] { shared_->Settle(run.status.state); });
+  } catch (const Error&) {
+    // It tells the others when it goes on.
+    if (const std::lock_guard lock(mutex_); !stopping_) throw;
+    if (completed) run.status.state = RunState::kRunning;
+  }
   return run;
 }
 
@@ -118,16 +143,14 @@ bool Attempt::RunStep(const StepPlan& step) try {
     }
     if (left.empty() || stopping_) return left.empty();
   }
-  const std::shared_ptr<Compiled> compiled = Open(step, begun);
-  return SideBySide(left.size(), [&](size_t index) {
-    return RunSlice(*compiled, step,
-                    {.dispatcher = options_.dispatcher,
-                     .record = start_.RecordOf(step.SliceName(left[index])),
-                     .partition = left[index],
-                     .partitions = step.partitions,
-                     .run = start_.SinkRun(step.name()),
-                     .skipped = skipped});
-  });
+  std::shared_ptr<Compiled> compiled;
+  if (shared_ == nullptr) {
+    compiled = Open(step, begun);
+  } else if (const std::optional<bool> completed = RunShared(step, begun, compiled)) {
+    return *completed;
+  }
+  return SideBySide(left.size(),
+                    [&](size_t index) { return RunSlice(*compiled, step, OptionsOf(step, left[index], skipped)); });
 } catch (...) {
   const absl::Status cause = CurrentFailure("");
   const std::lock_guard lock(mutex_);
@@ -135,7 +158,17 @@ bool Attempt::RunStep(const StepPlan& step) try {
   return false;
 }
 
-std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
+RunnerOptions Attempt::OptionsOf(const StepPlan& step, size_t partition,
+                                 std::shared_ptr<std::atomic<uint64_t>> skipped) const {
+  return {.dispatcher = options_.dispatcher,
+          .record = start_.RecordOf(step.SliceName(partition)),
+          .partition = partition,
+          .partitions = step.partitions,
+          .run = start_.SinkRun(step.name()),
+          .skipped = std::move(skipped)};
+}
+
+std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun, Takers* takers) {
   std::shared_ptr<const Definition> definition = step.definition;
   if (definition->source->type == FailureSource().type) {
     const JobStatus status = record().status;
@@ -147,10 +180,18 @@ std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
             .open;
     definition = std::move(told);
   }
+  if (takers != nullptr) {
+    auto guarded = std::make_shared<Definition>(*definition);
+    guarded->source = Guarded(step, *definition->source);
+    definition = std::move(guarded);
+  }
   const std::shared_ptr<Compiled> compiled =
       compiler_->Compile(definition, history_.store().List(), options_.dispatcher == nullptr);
-  for (const size_t state : compiled->last_stream().hidden)
-    compiled->states().specs()[state].name += start_.LaneSuffix();
+  if (takers != nullptr) *takers = TakersOf(*compiled);
+  for (const size_t state : compiled->last_stream().hidden) {
+    StateSpec& spec = compiled->states().specs()[state];
+    spec.name += spec.shared != nullptr && takers != nullptr ? " of run " + start_.shared_token : start_.LaneSuffix();
+  }
   const std::string ends = EndsOf(*compiled);
   {
     const std::lock_guard lock(mutex_);
@@ -162,16 +203,16 @@ std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun) {
     const std::lock_guard lock(mutex_);
     return stopping_ || Clock::now() >= deadline_;
   };
-  const absl::Status opened = compiled->Open(
-      {.store = options_.store,
-       .dispatcher = options_.dispatcher,
-       .abandoned = abandoned,
-       .now = options_.now,
-       .log = [this](std::string_view line) { options_.log(job_.Shown(line)); },
-       .dead_letters =
-           [this](const std::string& record) {
-             return history_.SkippedSink(start_.status.id, record.substr(start_.RecordOf("").size()), job_);
-           }});
+  const absl::Status opened =
+      compiled->Open({.store = options_.store,
+                      .dispatcher = options_.dispatcher,
+                      .abandoned = abandoned,
+                      .now = options_.now,
+                      .log = [this](std::string_view line) { options_.log(job_.Shown(line)); },
+                      .dead_letters =
+                          [this](const std::string& record) {
+                            return history_.SkippedSink(start_.status.id, record.substr(record.find(") ") + 2), job_);
+                          }});
   if (!opened.ok()) throw Error(opened);
   return compiled;
 }
@@ -180,7 +221,8 @@ bool Attempt::RunSlice(Compiled& compiled, const StepPlan& step, RunnerOptions o
   const std::string slice = step.SliceName(options.partition);
   const std::shared_ptr<StreamRunner> runner = *compiled.NewRunner(step.name(), std::move(options));
   std::unique_lock lock(mutex_);
-  if (stopping_) return false;
+  const auto yielded = [&] { return claimed_.contains(slice) && claimed_.at(slice); };
+  if (stopping_ || yielded()) return false;
   StatusOf(slice).state = RunState::kRunning;
   history_.Save(run_);
   const Stopwatch::time_point since = Stopwatch::now();
@@ -201,7 +243,7 @@ bool Attempt::RunSlice(Compiled& compiled, const StepPlan& step, RunnerOptions o
   status.counts = outcome.counts;
   status.state = completed ? RunState::kCompleted : RunState::kWaiting;
   if (completed) history_.Save(run_);
-  if (!completed && (!outcome.cause.ok() || !stopping_)) Fail(step, slice, outcome.cause);
+  if (!completed && !yielded() && (!outcome.cause.ok() || !stopping_)) Fail(step, slice, outcome.cause);
   return completed;
 }
 
@@ -226,6 +268,7 @@ StepStatus& Attempt::StatusOf(const std::string& slice) {
 void Attempt::Stop() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
+  changed_.notify_all();
   const std::map<std::string, Live> live = live_;
   lock.unlock();
   for (const auto& [slice, running] : live) running.runner->Stop();

@@ -69,17 +69,34 @@ class SkippedRows final : public StreamSink {
 
 }  // namespace
 
+Value ValueOf(const StepStatus& step) {
+  std::vector<Value> items = {step.name, static_cast<int>(step.state), step.time.count()};
+  for (const auto count : kCounts) items.emplace_back(step.counts.*count);
+  return Value::List(items);
+}
+
+StepStatus StepStatusOf(ValueView value) {
+  const auto items = value.items();
+  StepStatus step{std::string(items[0].text()), static_cast<RunState>(items[1].as_int()),
+                  std::chrono::microseconds(items[2].as_int())};
+  for (size_t item = 3; const auto count : kCounts) step.counts.*count = items[item++].as_int();
+  return step;
+}
+
+Error AlreadyFilled(const std::string& job, const std::string& state) {
+  return {absl::StatusCode::kFailedPrecondition,
+          Cat("job ", Quote(job), " has already run with these arguments, into the state ", Quote(state),
+              ", which would get its rows twice; use --again if that is meant")};
+}
+
 std::string RunRecord::RecordOf(const std::string& slice) const { return Cat("(run ", status.id, ") ", slice); }
 
 std::string RunRecord::LaneSuffix() const { return Cat(" of job ", status.job, ":", lane); }
 
 Value RunRecord::ToValue() const {
   std::vector<Value> steps;
-  for (const StepStatus& step : status.steps) {
-    std::vector<Value> items = {step.name, static_cast<int>(step.state), step.time.count()};
-    for (const auto count : kCounts) items.emplace_back(step.counts.*count);
-    steps.push_back(Value::List(items));
-  }
+  steps.reserve(status.steps.size());
+  for (const StepStatus& step : status.steps) steps.push_back(ValueOf(step));
   return Value::Map({{"id", status.id},
                      {"job", status.job},
                      {"arguments", MapOf(status.arguments)},
@@ -95,7 +112,9 @@ Value RunRecord::ToValue() const {
                      {"working_folder", Bytes{working_folder}},
                      {"token", token},
                      {"lane", lane},
-                     {"ends", MapOf(ends)}});
+                     {"ends", MapOf(ends)},
+                     {"shared_key", shared_key},
+                     {"shared_token", shared_token}});
 }
 
 RunRecord RunRecord::FromValue(ValueView value) {
@@ -113,15 +132,11 @@ RunRecord RunRecord::FromValue(ValueView value) {
                 text("working_folder"),
                 text("token"),
                 number("lane"),
-                TextsOf(value.Find("ends"))};
+                TextsOf(value.Find("ends")),
+                text("shared_key"),
+                text("shared_token")};
   if (const ValueView stopped = value.Find("stopped"); !stopped.is_null()) run.status.stopped = stopped.as_int();
-  for (const ValueView stored : value.Find("steps").items()) {
-    const auto items = stored.items();
-    StepStatus& step =
-        run.status.steps.emplace_back(std::string(items[0].text()), static_cast<RunState>(items[1].as_int()),
-                                      std::chrono::microseconds(items[2].as_int()));
-    for (size_t item = 3; const auto count : kCounts) step.counts.*count = items[item++].as_int();
-  }
+  for (const ValueView stored : value.Find("steps").items()) run.status.steps.push_back(StepStatusOf(stored));
   return run;
 }
 
@@ -236,15 +251,21 @@ std::vector<std::string> History::Filled(const JobStatus& run) const {
   std::vector<std::string> filled;
   for (const StateSpec& spec : noted.is_null() ? std::vector<StateSpec>() : store_->List()) {
     if (spec.keeping != Keeping::kDurable || std::ranges::count(noted.items(), ValueView(spec.name)) == 0) continue;
-    const OpenStates state(*store_, {spec});
-    const std::shared_ptr<const Snapshot> now = store_->newest();
-    Budget budget;
-    ForEachEntry(*(*now)[state[0]], 0, budget, store_->collide_hashes(), [&](auto&&...) {
-      filled.push_back(spec.name);
-      return false;
-    });
+    if (HasEntries(spec)) filled.push_back(spec.name);
   }
   return filled;
+}
+
+bool History::HasEntries(const StateSpec& spec) const {
+  const OpenStates state(*store_, {spec});
+  const std::shared_ptr<const Snapshot> now = store_->newest();
+  Budget budget;
+  bool any = false;
+  ForEachEntry(*(*now)[state[0]], 0, budget, store_->collide_hashes(), [&](auto&&...) {
+    any = true;
+    return false;
+  });
+  return any;
 }
 
 SinkSpec History::SkippedSink(uint64_t run, const std::string& slice, const JobPlan& job) const {
@@ -270,7 +291,8 @@ std::vector<SkippedRow> History::Skipped(const JobStatus& run) const {
   for (const StepStatus& step : run.steps) {
     for (uint64_t row = 0; row < SkippedKept(step.counts); ++row) {
       const Value kept = Read(*now, kSkipped, SkippedName(run.id, step.name, row));
-      if (kept.is_null()) break;
+      // Another server may have skipped it.
+      if (kept.is_null()) continue;
       const auto items = kept.items();
       rows.push_back({step.name, {std::string(items[0].text()), items[1], std::string(items[2].text())}});
     }

@@ -7,11 +7,18 @@
 #include <string>
 #include <vector>
 
+#include "trident/error.h"
 #include "trident/jobs.h"
-#include "trident/state/store.h"
+#include "trident/state/open_states.h"
 #include "trident/streams/record.h"
 
 namespace trident {
+
+Value ValueOf(const StepStatus& step);
+StepStatus StepStatusOf(ValueView value);
+
+// The refusal to run a job again into a state that it has filled.
+Error AlreadyFilled(const std::string& job, const std::string& state);
 
 struct RunRecord {
   static RunRecord FromValue(ValueView value);
@@ -36,23 +43,9 @@ struct RunRecord {
   uint64_t lane = 0;
   // What each step that has begun reads and writes.
   std::map<std::string, std::string> ends;
-};
-
-// States that are open for as long as this lasts.
-class OpenStates {
- public:
-  OpenStates(Store& store, std::vector<StateSpec> specs)
-      : store_(store), specs_(std::move(specs)), slots_(store.Open(specs_)) {}
-  OpenStates(const OpenStates&) = delete;
-  ~OpenStates() { store_.Close(slots_); }
-
-  const std::vector<StateSpec>& specs() const { return specs_; }
-  Slot operator[](size_t state) const { return slots_[state]; }
-
- private:
-  Store& store_;
-  std::vector<StateSpec> specs_;
-  std::vector<Slot> slots_;
+  // The SharedRun that it takes part in; empty if there is none.
+  std::string shared_key;
+  std::string shared_token;
 };
 
 // Safe to share between threads. A change is applied at once, and Sync waits for the disk.
@@ -63,6 +56,7 @@ class History {
   explicit History(std::shared_ptr<Store> store);
 
   Store& store() const { return *store_; }
+  const std::shared_ptr<Store>& owned_store() const { return store_; }
 
   std::vector<RunRecord> Load() const;
   // With a run that is over, its steps' records go, and a note stays of the durable states that they filled.
@@ -77,6 +71,7 @@ class History {
   void DropStepRecord(const RunRecord& run, const std::string& slice) const;
   // The states that earlier runs of the same job and arguments have filled, and that are not empty.
   std::vector<std::string> Filled(const JobStatus& run) const;
+  bool HasEntries(const StateSpec& spec) const;
 
   // Keeps the skipped rows of a step or partition, and logs them.
   SinkSpec SkippedSink(uint64_t run, const std::string& slice, const JobPlan& job) const;

@@ -20,6 +20,9 @@ struct StepPlan {
   size_t partitions = 1;
 };
 
+// "load", for "load[2/4]".
+inline std::string StepOfSlice(const std::string& slice) { return slice.substr(0, slice.find('[')); }
+
 struct FlowPlan {
   // A step, or else a split.
   struct Stage {

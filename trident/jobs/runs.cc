@@ -61,6 +61,10 @@ Runs::~Runs() {
   for (std::thread* thread : {&scheduler_, &ended_}) {
     if (thread->joinable()) thread->join();
   }
+  // Nothing will resume them.
+  for (const auto& [id, run] : runs_) {
+    if (!options_.store->durable() && !run.record.over()) Discard(Leftovers(history_, run.record));
+  }
 }
 
 void Runs::Tell(const JobStatus& status) const {
@@ -145,9 +149,10 @@ void Runs::Serve(uint64_t id, std::shared_ptr<Attempt> attempt) {
   --running_;
   Tell(run.record.status);
   std::thread before = std::exchange(ended_, std::move(run.thread));
-  Prune();
+  const std::vector<Leftovers> forgotten = Prune();
   changed_.notify_all();
   lock.unlock();
+  for (const Leftovers& leftovers : forgotten) Discard(leftovers);
   if (before.joinable()) before.join();
 }
 
@@ -164,8 +169,8 @@ void Runs::Discard(const Leftovers& leftovers) const try {
       CurrentFailure("the unfinished output of run " + NameOf(leftovers.run().status) + " stays").message()));
 }
 
-void Runs::Prune() try {
-  if (runs_.size() - running_ <= options_.history) return;
+std::vector<Leftovers> Runs::Prune() try {
+  if (runs_.size() - running_ <= options_.history) return {};
   std::set<std::string_view> jobs;
   std::vector<uint64_t> old;
   size_t kept = 0;
@@ -174,12 +179,16 @@ void Runs::Prune() try {
     const bool ended = run.record.over() || run.record.status.state == RunState::kFailed;
     if (ended && ++kept > options_.history && !newest) old.push_back(id);
   }
+  std::vector<Leftovers> forgotten;
   for (const uint64_t id : old) {
+    if (!Get(id).record.over()) forgotten.emplace_back(history_, Get(id).record);
     history_.Forget(Get(id).record);
     runs_.erase(id);
   }
+  return forgotten;
 } catch (const Error&) {
   // The store has failed, which each run reports.
+  return {};
 }
 
 void Runs::StopAttempt(Lock& lock, uint64_t id, RunState as) {
@@ -203,22 +212,36 @@ Store::Ticket Runs::Settle(Run& run, RunState state) {
   return ticket;
 }
 
+void Runs::SettleShared(const RunRecord& run) const {
+  if (run.shared_token.empty()) return;
+  const Prepared prepared = Prepare(run.status.job, run.given, run.working_folder);
+  const auto shared = SharedRun::Open(history_, prepared.compiler->blueprint(), run.shared_key, run.shared_token);
+  if (shared != nullptr) shared->Settle(run.status.state);
+}
+
 absl::StatusOr<JobStatus> Runs::Halt(uint64_t id, RunState as) try {
   Lock lock(mutex_);
   StopAttempt(lock, id, as);
   Run& run = Get(id);
-  if (run.record.status.state == as) return run.record.status;
+  if (run.record.status.state == as) {
+    const RunRecord record = run.record;
+    lock.unlock();
+    SettleShared(record);
+    return record.status;
+  }
   if (run.record.over() || (as == RunState::kSuspended && run.record.status.state == RunState::kFailed)) {
     throw WrongState(run.record.status, as == RunState::kSuspended ? "suspend" : "cancel");
   }
   const Leftovers leftovers = as == RunState::kCancelled ? Leftovers(history_, run.record) : Leftovers();
   const Store::Ticket ticket = Settle(run, as);
-  JobStatus status = run.record.status;
-  Prune();
+  const RunRecord record = run.record;
+  const std::vector<Leftovers> forgotten = Prune();
   lock.unlock();
   history_.Sync(ticket);
+  for (const Leftovers& others : forgotten) Discard(others);
   Discard(leftovers);
-  return status;
+  SettleShared(record);
+  return record.status;
 } catch (...) {
   return CurrentFailure("");
 }
@@ -310,6 +333,9 @@ absl::Status Runs::SaveSnapshot(uint64_t id, const std::string& name) try {
   const RunRecord run = Get(id).Now();
   lock.unlock();
   if (run.over()) throw WrongState(run.status, "take a snapshot of");
+  if (!run.shared_token.empty()) {
+    throw Error(absl::StatusCode::kFailedPrecondition, "a run with a shared store has no snapshots; back up the store");
+  }
   history_.Sync(saved_.Save(run, name));
   return absl::OkStatus();
 } catch (...) {
@@ -318,7 +344,14 @@ absl::Status Runs::SaveSnapshot(uint64_t id, const std::string& name) try {
 
 absl::Status Runs::DropSnapshot(const std::string& name) try {
   const std::lock_guard turn(saving_);
+  const Leftovers leftovers = saved_.LeftoversOf(name);
   history_.Sync(saved_.Drop(name));
+  Lock lock(mutex_);
+  const bool needed = std::ranges::any_of(runs_ | std::views::values, [&](const Run& run) {
+    return !run.record.over() && run.record.token == leftovers.run().token;
+  });
+  lock.unlock();
+  if (!needed) Discard(leftovers);
   return absl::OkStatus();
 } catch (...) {
   return CurrentFailure("");

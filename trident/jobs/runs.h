@@ -71,8 +71,12 @@ class Runs final : public Jobs {
 
   // These throw Error, and those with a lock need it held.
   Prepared Prepare(const std::string& job, const Arguments& given, const std::string& working_folder) const;
-  JobStatus Begin(JobRequest request, bool scheduled);
+  // `due` is the time of a start by the schedule. None if other servers have dealt with that time.
+  std::optional<JobStatus> Begin(JobRequest request, std::optional<int64_t> due);
   RunRecord NewRecord(const JobRequest& request, const JobPlan& job) const;
+  void RefuseIfFilled(const JobRequest& request, const JobPlan& job) const;
+  // Tells the other servers that it has been suspended or cancelled here.
+  void SettleShared(const RunRecord& run) const;
   JobStatus Launch(Lock& lock, RunRecord record, Prepared prepared);
   void CheckRoom() const;
   JobStatus GoOn(uint64_t id);
@@ -80,7 +84,8 @@ class Runs final : public Jobs {
   Store::Ticket Settle(Run& run, RunState state);
   Run& Get(uint64_t id) const;
   void Load();
-  void Prune();
+  // Returns what the runs that it forgets have left, to be discarded without the lock.
+  std::vector<Leftovers> Prune();
 
   absl::StatusOr<JobStatus> Halt(uint64_t id, RunState as);
   void Discard(const Leftovers& leftovers) const;

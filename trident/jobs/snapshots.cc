@@ -107,6 +107,16 @@ std::map<std::string, std::string> SavedRuns::List() const {
 
 RunRecord SavedRuns::RunOf(const std::string& name) const { return RunRecord::FromValue(Get(name).Find("run")); }
 
+Leftovers SavedRuns::LeftoversOf(const std::string& name) const {
+  const Value snapshot = Get(name);
+  return {RunOf(name), [&](const std::string& slice) -> std::optional<StreamRecord> {
+            for (const ValueView position : snapshot.Find("positions").items()) {
+              if (position.items()[0].text() == slice) return StreamRecord::FromValue(position.items()[2]);
+            }
+            return std::nullopt;
+          }};
+}
+
 std::vector<std::string> SavedRuns::StatesOf(const std::string& name) const {
   std::vector<std::string> names;
   for (const StateSpec& spec : SpecsOf(Get(name))) names.push_back(spec.name);

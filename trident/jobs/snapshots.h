@@ -5,6 +5,7 @@
 #include <string>
 
 #include "trident/jobs/history.h"
+#include "trident/jobs/leftovers.h"
 
 namespace trident {
 
@@ -20,6 +21,7 @@ class SavedRuns {
 
   // The run as it was, and the names of the states that were copied.
   RunRecord RunOf(const std::string& name) const;
+  Leftovers LeftoversOf(const std::string& name) const;
   std::vector<std::string> StatesOf(const std::string& name) const;
   // Puts the states back, and saves `run` with the positions, as one act.
   Store::Ticket Restore(const std::string& name, const RunRecord& run) const;

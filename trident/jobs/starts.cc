@@ -1,12 +1,12 @@
 // How a run comes to start: on request, or by its schedule.
 #include <algorithm>
-#include <random>
 #include <ranges>
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "trident/jobs/runs.h"
 #include "trident/text/message.h"
+#include "trident/text/random_name.h"
 
 namespace trident {
 namespace {
@@ -45,8 +45,7 @@ void Runs::CheckRoom() const {
 }
 
 RunRecord Runs::NewRecord(const JobRequest& request, const JobPlan& job) const {
-  std::random_device random;
-  RunRecord record{.token = Cat(random(), "-", random())};
+  RunRecord record{.token = RandomName()};
   if (!request.snapshot.empty()) record = saved_.RunOf(request.snapshot);
   record.status = {.id = runs_.empty() ? 1 : runs_.rbegin()->first + 1,
                    .job = job.name,
@@ -63,7 +62,7 @@ RunRecord Runs::NewRecord(const JobRequest& request, const JobPlan& job) const {
   return record;
 }
 
-JobStatus Runs::Begin(JobRequest request, bool scheduled) {
+std::optional<JobStatus> Runs::Begin(JobRequest request, std::optional<int64_t> due) {
   const bool restores = !request.snapshot.empty();
   Lock turn = restores ? Lock(saving_) : Lock();
   if (restores) {
@@ -77,6 +76,17 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
   const JobPlan& job = *prepared.job;
   prepared.compiler->Check(job);
 
+  const std::string key = SharedRun::KeyOf(history_, job);
+  const std::unique_ptr<SharedRun> shared = SharedRun::Open(history_, prepared.compiler->blueprint(), key, "");
+  if (shared == nullptr ? !request.shared_start.empty() : restores) {
+    throw Error(
+        absl::StatusCode::kFailedPrecondition,
+        restores
+            ? "a snapshot cannot be put back into a topology with a shared store"
+            : Cat("job ", Quote(job.name),
+                  " can be shared among servers only through a shared store (redis or postgres); name one server"));
+  }
+
   Leftovers leftovers;
   const absl::Cleanup discard = [&] { Discard(leftovers); };
   Lock lock(mutex_);
@@ -85,39 +95,45 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
     const JobStatus& status = run.record.status;
     if (status.job != job.name) continue;
     if (status.arguments == job.options.arguments) last = &run;
-    if (scheduled && !run.record.over() && status.state != RunState::kFailed) {
+    if (due && !run.record.over() && status.state != RunState::kFailed) {
       throw Error(absl::StatusCode::kAlreadyExists, Cat("run ", NameOf(status), " is still ", NameOf(status.state)));
     }
   }
-  if (last != nullptr && !last->record.over()) {
+  const bool unfinished = last != nullptr && !last->record.over();
+  if (unfinished) {
     JobStatus status = last->Now().status;
     if (request.if_absent && status.state != RunState::kFailed) return status;
     if (last->attempt != nullptr || (restores && !request.again)) {
       throw Error(absl::StatusCode::kAlreadyExists,
                   Cat("run ", NameOf(status), " has the same arguments, and is ", NameOf(status.state)));
     }
-    CheckRoom();
-    if (!request.again && !scheduled) {
-      RunRecord resumed = last->record;
-      resumed.given = request.arguments;
-      resumed.working_folder = request.working_folder;
-      return Launch(lock, std::move(resumed), std::move(prepared));
-    }
-    Leftovers given_up(history_, last->record);
-    // The history goes on showing that a scheduled run failed.
-    if (!scheduled) Settle(*last, RunState::kCancelled);
-    leftovers = std::move(given_up);
   }
   CheckRoom();
-  RunRecord record = NewRecord(request, job);
-  const std::vector<std::string> replaced = restores ? saved_.StatesOf(request.snapshot) : std::vector<std::string>();
-  for (const std::string& state :
-       request.again || scheduled ? std::vector<std::string>() : history_.Filled(record.status)) {
-    if (std::ranges::count(replaced, state) != 0) continue;
-    throw Error(absl::StatusCode::kFailedPrecondition,
-                Cat("job ", Quote(job.name), " has already run with these arguments, into the state ", Quote(state),
-                    ", which would get its rows twice; use --again if that is meant"));
+  const bool afresh = request.again || due;
+  if (!afresh && !unfinished) RefuseIfFilled(request, job);
+  std::optional<std::string> token = "";
+  if (shared != nullptr) {
+    token = shared->Join(job, {request.shared_start, request.again, due, unfinished ? last->record.shared_token : ""});
+    if (!token) return std::nullopt;
+    if (last != nullptr && !unfinished && last->record.status.state == RunState::kCompleted &&
+        last->record.shared_token == *token)
+      return last->record.status;
   }
+  if (unfinished &&
+      (shared != nullptr && !last->record.shared_token.empty() ? last->record.shared_token == *token : !afresh)) {
+    RunRecord resumed = last->record;
+    resumed.given = request.arguments;
+    resumed.working_folder = request.working_folder;
+    return Launch(lock, std::move(resumed), std::move(prepared));
+  }
+  if (unfinished) {
+    Leftovers given_up(history_, last->record);
+    // The history goes on showing that a scheduled run failed.
+    if (!due) Settle(*last, RunState::kCancelled);
+    leftovers = std::move(given_up);
+  }
+  RunRecord record = NewRecord(request, job);
+  if (shared != nullptr) std::tie(record.shared_key, record.shared_token) = std::tie(key, *token);
   if (!restores) return Launch(lock, std::move(record), std::move(prepared));
   const uint64_t id = record.status.id;
   const Store::Ticket restored = saved_.Restore(request.snapshot, record);
@@ -128,7 +144,17 @@ JobStatus Runs::Begin(JobRequest request, bool scheduled) {
   return GoOn(id);
 }
 
-absl::StatusOr<JobStatus> Runs::Start(const JobRequest& request) try { return Begin(request, false); } catch (...) {
+void Runs::RefuseIfFilled(const JobRequest& request, const JobPlan& job) const {
+  const std::vector<std::string> replaced =
+      request.snapshot.empty() ? std::vector<std::string>() : saved_.StatesOf(request.snapshot);
+  for (const std::string& state : history_.Filled({.job = job.name, .arguments = job.options.arguments})) {
+    if (std::ranges::count(replaced, state) == 0) throw AlreadyFilled(job.name, state);
+  }
+}
+
+absl::StatusOr<JobStatus> Runs::Start(const JobRequest& request) try {
+  return Begin(request, std::nullopt).value();
+} catch (...) {
   return CurrentFailure("");
 }
 
@@ -163,18 +189,17 @@ void Runs::FollowSchedules() {
 }
 
 void Runs::Tick() {
-  std::vector<std::string> jobs;
+  std::map<std::string, int64_t> jobs;
   Lock lock(mutex_);
   const int64_t now = options_.now();
   for (auto& [job, due] : due_) {
     if (due.next > now) continue;
-    due.next = due.cron.Next(now);
-    jobs.push_back(job);
+    jobs[job] = std::exchange(due.next, due.cron.Next(now));
   }
   lock.unlock();
-  for (const std::string& job : jobs) {
+  for (const auto& [job, time] : jobs) {
     try {
-      Begin({job}, true);
+      Begin({job}, time);
     } catch (...) {
       options_.log(std::string(CurrentFailure(Cat("job ", Quote(job), " did not start on schedule")).message()));
     }

@@ -16,22 +16,8 @@ namespace {
 
 void CheckSource(const StreamPlan& plan, const Host& host, const StreamRecord& record) {
   if (record.source_type != plan.source.type || record.position.empty()) return;
-  SourceProgress progress;
-  const SourceContext context{.position = record.position,
-                              .wake = [] {},
-                              .stopping = [] { return false; },
-                              .now = host.now,
-                              .log = [](std::string_view /*line*/) {},
-                              .progress = progress,
-                              .engine = host.engine,
-                              .host = &host};
-  try {
-    plan.source.open(context, plan.schema);
-  } catch (...) {
-    // Any other failure may pass, and is the running stream's to report.
-    const absl::Status failure = CurrentFailure("");
-    if (absl::IsFailedPrecondition(failure)) Refuse(plan, std::string(failure.message()));
-  }
+  const absl::Status accepted = TryPosition(plan, host, record.position);
+  if (!accepted.ok()) Refuse(plan, std::string(accepted.message()));
 }
 
 // Visits the records of streams that have read the same source as `plan`, with each one's name and whether it is that
@@ -92,6 +78,30 @@ void CheckNotMoved(const StreamPlan& plan, const Host& host) {
 }
 
 }  // namespace
+
+absl::Status TryPosition(const StreamPlan& plan, const Host& host, std::string position, size_t partition,
+                         size_t partitions) {
+  SourceProgress progress;
+  const SourceContext context{.position = std::move(position),
+                              .partition = partition,
+                              .partitions = partitions,
+                              .job = plan.kind != StreamPlan::Kind::kStream,
+                              .wake = [] {},
+                              .stopping = [] { return false; },
+                              .now = host.now,
+                              .log = [](std::string_view /*line*/) {},
+                              .progress = progress,
+                              .engine = host.engine,
+                              .host = &host};
+  try {
+    plan.source.open(context, plan.schema);
+  } catch (...) {
+    // Any other failure may pass, and is the running stream's to report.
+    absl::Status failure = CurrentFailure("");
+    if (absl::IsFailedPrecondition(failure)) return failure;
+  }
+  return absl::OkStatus();
+}
 
 void CheckPositions(std::span<const std::unique_ptr<StreamPlan>> plans, const Host& host) {
   for (const auto& plan : plans) {

@@ -32,6 +32,10 @@ std::unique_ptr<StreamRunner> NewStreamRunner(std::shared_ptr<const void> topolo
 std::unique_ptr<StreamRunner> NewLoneRunner(std::shared_ptr<const void> topology, const StreamPlan& plan,
                                             const Host& host, RunnerOptions options);
 
+// FAILED_PRECONDITION if the source could not go on from that position.
+absl::Status TryPosition(const StreamPlan& plan, const Host& host, std::string position, size_t partition = 0,
+                         size_t partitions = 1);
+
 // Throws Error if the streams' stored positions would be misread, or lost so that rows count twice.
 void CheckPositions(std::span<const std::unique_ptr<StreamPlan>> plans, const Host& host);
 

@@ -63,15 +63,16 @@ std::shared_ptr<const SharedStore> StoreOfPosition(const StreamPlan& plan, const
   if (!plan.targets.empty()) return states.specs()[*plan.targets.begin()].shared;
   if (plan.kind == StreamPlan::Kind::kTable) return nullptr;
   if (plan.kind == StreamPlan::Kind::kStream && std::ranges::any_of(plan.sinks, IsResumable)) return nullptr;
+  // A step that commits nothing before its end can be run again from its start.
+  if (plan.kind != StreamPlan::Kind::kStream && OwnOutputOf(plan) != nullptr && !plan.commits_outside) return nullptr;
   const auto found = std::ranges::find_if(states.specs(), [](const StateSpec& spec) { return spec.shared != nullptr; });
   return found != states.specs().end() ? found->shared : nullptr;
 }
 
 void CheckDivisible(const StreamPlan& plan) {
-  const auto sink = std::ranges::find_if(plan.sinks, IsResumable);
-  const std::optional<SinkSpec>& dead_letters = plan.options.on_error.dead_letters;
-  if (sink == plan.sinks.end() && !(dead_letters && dead_letters->delivery == Delivery::kResumable)) return;
-  throw Error(Cat((sink != plan.sinks.end() ? sink->spec : *dead_letters).description,
+  const SinkSpec* own = OwnOutputOf(plan);
+  if (own == nullptr) return;
+  throw Error(Cat(own->description,
                   " cannot be written by several partitions at once; use another sink, or leave out the source's "
                   "`group`, so that one server at a time runs the stream"));
 }
@@ -85,6 +86,12 @@ size_t RecordsIn(StateCatalog& states, const StateSpec& records) {
 
 }  // namespace
 
+const SinkSpec* OwnOutputOf(const StreamPlan& plan) {
+  if (const auto sink = std::ranges::find_if(plan.sinks, IsResumable); sink != plan.sinks.end()) return &sink->spec;
+  const std::optional<SinkSpec>& dead_letters = plan.options.on_error.dead_letters;
+  return dead_letters && dead_letters->delivery == Delivery::kResumable ? &*dead_letters : nullptr;
+}
+
 void StreamPlan::Settle(StateCatalog& states) {
   if (options.max_rows == 0) throw Error("a batch has at least one row");
   if (kind != Kind::kStream && !source.finite)
@@ -95,6 +102,13 @@ void StreamPlan::Settle(StateCatalog& states) {
   }
   if (kind != Kind::kTable) CheckDelivery(*this);
   const Keeping keeping = kind == Kind::kTable ? Keeping::kOwn : KeepingOfPosition(*this, states);
+  const auto outside = [](const SinkSpec& sink) {
+    return sink.delivery == Delivery::kTransactional || sink.delivery == Delivery::kOpaque;
+  };
+  const std::optional<SinkSpec>& dead_letters = options.on_error.dead_letters;
+  commits_outside =
+      options.guarantee == Guarantee::kExactlyOnce &&
+      (std::ranges::any_of(sinks, outside, &PlannedSink::spec) || (dead_letters && outside(*dead_letters)));
   const std::shared_ptr<const SharedStore> shared = StoreOfPosition(*this, states);
   records = RecordsIn(states, RecordsSpec(keeping, shared));
   if (pushed()) {
@@ -105,13 +119,6 @@ void StreamPlan::Settle(StateCatalog& states) {
     states.specs()[state].keeping = keeping;
     states.specs()[state].shared = shared;
   }
-  const auto outside = [](const SinkSpec& sink) {
-    return sink.delivery == Delivery::kTransactional || sink.delivery == Delivery::kOpaque;
-  };
-  const std::optional<SinkSpec>& dead_letters = options.on_error.dead_letters;
-  commits_outside =
-      options.guarantee == Guarantee::kExactlyOnce &&
-      (std::ranges::any_of(sinks, outside, &PlannedSink::spec) || (dead_letters && outside(*dead_letters)));
   if (shared == nullptr || kind != Kind::kStream) return;
   if (source.join) CheckDivisible(*this);
   if (std::ranges::any_of(sinks, IsResumable) || options.on_error.then == OnError::Then::kSkip ||

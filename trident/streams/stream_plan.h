@@ -34,4 +34,7 @@ struct StreamPlan : StreamParts {
   std::optional<size_t> own_records;
 };
 
+// A sink, or the dead letters, that only one server can go on with, such as a file. Null if there is none.
+const SinkSpec* OwnOutputOf(const StreamPlan& plan);
+
 }  // namespace trident

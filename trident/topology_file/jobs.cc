@@ -48,6 +48,7 @@ class JobReader {
     if (const auto timeout = settings.Find("timeout")) {
       options.timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout->Duration());
     }
+    if (const auto together = settings.Find("shared")) options.shared = together->Flag();
     if (const auto schedule = settings.Find("schedule")) options.schedule = ReadSchedule(*schedule);
     const Job job(topology_, entry.name(), std::move(options));
     if (const auto flow = settings.Find("flow")) {
@@ -120,6 +121,7 @@ Shape JobShape() {
   return shape::Map(SharedKeys() + Keys{{"flow", FlowShape(), "Steps and splits, in order"}} + WorkKeys() +
                     Keys{{"timeout", shape::Duration(), "How long a run may take"},
                          {"schedule", shape::Either({schedule, shape::Text()}), "Starts runs by the clock"},
+                         {"shared", shape::Flag(), "Whether servers with a shared store divide one run [true]"},
                          {"on_failure", FlowShape(), "A flow that runs if the job fails"}});
 }
 

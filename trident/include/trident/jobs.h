@@ -43,6 +43,8 @@ struct JobOptions {
   bool suspend_on_failure = false;
   // What the job was built from. A run only resumes, or repeats, one with equal arguments.
   Arguments arguments;
+  // In a topology with a shared store: whether servers that start it take part in one run, or each has its own.
+  bool shared = true;
 };
 
 struct FlowPlan;
@@ -154,6 +156,9 @@ struct JobRequest {
   bool again = false;
   // Puts back this snapshot's states, and goes on from its positions.
   std::string snapshot;
+  // The same random text for all servers that are asked together, which then take part in one run, even if it ends
+  // before the last is asked. With it, a topology that has no shared store is refused.
+  std::string shared_start;
 };
 
 struct JobsOptions {
