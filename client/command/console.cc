@@ -44,7 +44,7 @@ class Doorstep {
     if (error || mkdtemp(folder.data()) == nullptr)
       return absl::ErrnoToStatus(error ? error.value() : errno, "cannot make a temporary folder");
     folder_ = folder;
-    const fs::path path = folder_ / "console.html";
+    fs::path path = folder_ / "console.html";
     std::ofstream page(path);
     page << R"(<!doctype html><meta charset="utf-8"><title>drpc</title><meta http-equiv="refresh" content="0;url=)"
          << absl::StrReplaceAll(link, {{"&", "&amp;"}, {"\"", "&quot;"}}) << "\">\n";

@@ -9,6 +9,7 @@
 
 #include <chrono>
 #include <limits>
+#include <system_error>
 #include <utility>
 
 #include "client/wire/transport.h"
@@ -105,7 +106,7 @@ std::vector<const Method*> Relay::Methods() const {
   return methods;
 }
 
-trident::Cancel Relay::Start(Task task) {
+trident::Cancel Relay::Start(Task task) try {
   const std::lock_guard lock(mutex_);
   tasks_.remove_if(
       [](const auto& running) { return running.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
@@ -122,6 +123,8 @@ trident::Cancel Relay::Start(Task task) {
   return [context = std::weak_ptr(context)](const absl::Status& /*cause*/) {
     if (const auto running = context.lock()) running->TryCancel();
   };
+} catch (const std::system_error& /*no_thread*/) {
+  return nullptr;
 }
 
 Relay::Server& Relay::server() {

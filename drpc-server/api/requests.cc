@@ -9,6 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "trident/text/message.h"
 
 namespace drpc::api {
@@ -73,7 +74,8 @@ void ReadQuery(std::string query, std::string_view scope, Message& message) {
 }
 
 // A message, or one on each line for a method that takes a stream. No text is one empty message.
-Messages ReadJson(const Method& method, const std::string& body) {
+Messages ReadJson(const Method& method, absl::string_view body) {
+  absl::ConsumePrefix(&body, "\xEF\xBB\xBF");
   std::vector<absl::string_view> texts = {body};
   if (method.client_streaming()) texts = absl::StrSplit(body, '\n');
   Messages messages;
@@ -93,7 +95,7 @@ Messages ReadRequests(const Method& method, const Path& path, const Captures& ca
   const bool raw = !path.body.empty() && http::MediaTypeOf(request) != http::kJson;
   if (raw && body.empty() && path.flag.empty())
     throw Error("the request has no body; send the file with --data-binary @FILE");
-  Messages messages = raw ? ReadJson(method, "") : ReadJson(method, body);
+  Messages messages = ReadJson(method, raw ? absl::string_view() : body);
   ReadQuery(request.query, path.scope, *messages.front());
   for (const auto& [field, value] : captures) SetField(*messages.front(), field, Decoded(value));
   // A scope and the body are alternatives within a message of the stream.

@@ -61,7 +61,11 @@ def test_the_manual_s_examples(drpc_server):
 
 def test_every_method_has_a_path_and_needs_the_token(drpc_server):
     paths = api(drpc_server, "GET", "")["paths"]
-    services = [one for file in (admin_pb2, jobs_pb2, monitor_pb2, console_pb2) for one in file.DESCRIPTOR.services_by_name.values()]
+    services = [
+        one
+        for file in (admin_pb2, jobs_pb2, monitor_pb2, console_pb2)
+        for one in file.DESCRIPTOR.services_by_name.values()
+    ]
     derived = {f"/api/v1/{service.full_name}/{method.name}" for service in services for method in service.methods}
     assert derived <= {path["path"] for path in paths}
     manual = Path("docs/http.md").read_text()
@@ -78,14 +82,17 @@ def test_another_caller_s_token_is_not_enough(drpc_servers, tmp_path):
     (tmp_path / "web.token").write_text("the-token-of-the-web-tier")
     (tmp_path / "access.yaml").write_text("tokens: {web: web.token}")
     server = drpc_servers("--access-file", tmp_path / "access.yaml")
-    assert send(server, "GET", "/api/v1/deployments", headers={"Authorization": "Bearer the-token-of-the-web-tier"})[0] == 403
+    assert (
+        send(server, "GET", "/api/v1/deployments", headers={"Authorization": "Bearer the-token-of-the-web-tier"})[0]
+        == 403
+    )
 
 
 def test_a_deployment_s_life(drpc_server, command):
     server = drpc_server
     assert api(server, "POST", "/deployments", WORDS.read_bytes())["deployment"]["name"] == "words"
     request = {"topology": {"text": base64.b64encode(WORDS.read_bytes()).decode()}, "ifAbsent": True}
-    assert api(server, "POST", "/deployments", json.dumps(request), JSON)["deployed"] is False
+    assert api(server, "POST", "/deployments", json.dumps(request).encode("utf-8-sig"), JSON)["deployed"] is False
     assert api(server, "PUT", "/deployments/words?if_absent=false", WORDS.read_bytes())["deployment"]["version"] == "2"
     assert api(server, "POST", "/deployments/words/rollback?version=1")["version"] == "1"
     assert api(server, "POST", "/deployments/words/deactivate")["state"] == "inactive"
@@ -99,7 +106,12 @@ def test_a_job_s_life(shop):
     run = api(shop, "POST", "/jobs", json.dumps({"job": "shop.count", "arguments": {"rows": "99999", "rate": "50"}}))
     assert (run["name"], run["state"]) == ("shop.count:1", "running")
     assert send(shop, "POST", "/api/v1/jobs/shop.count?arguments.rows=99999&arguments.rate=50")[0] == 409
-    for verb, state in (("suspend", "suspended"), ("resume", "running"), ("restart", "running"), ("cancel", "cancelled")):
+    for verb, state in (
+        ("suspend", "suspended"),
+        ("resume", "running"),
+        ("restart", "running"),
+        ("cancel", "cancelled"),
+    ):
         assert api(shop, "POST", f"/jobs/shop.count:1/{verb}")["state"] == state
     assert [one["state"] for one in api(shop, "GET", "/jobs?name=shop")["runs"]] == ["cancelled"]
 
@@ -157,7 +169,9 @@ def test_a_large_state_goes_in_and_out(shop):
 
     del counts["nothing"]
     for ascending, part, limit in [(False, "", 1000), (True, "", 7), (False, "-77", 100), (True, "-5999", 100)]:
-        top = api(shop, "GET", f"/states/shop.counts/top?limit={limit}&ascending={str(ascending).lower()}&containing={part}")
+        top = api(
+            shop, "GET", f"/states/shop.counts/top?limit={limit}&ascending={str(ascending).lower()}&containing={part}"
+        )
         chosen = sorted((count if ascending else -count, word) for word, count in counts.items() if part in word)
         assert rows_of(top) == [[word, str(abs(count))] for count, word in chosen[:limit]]
         assert int(top["entries"]) == len(chosen) + (part == "")

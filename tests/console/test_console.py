@@ -149,7 +149,7 @@ def test_calls_plans_and_trying(page, shop, visit):
     follow(page, "Calls")
     expect(card(page, "Slow calls").locator("tbody tr", has_text="spin")).to_have_count(1)
     follow(page, "Functions")
-    expect(page.locator("tr", has_text="top-words").locator("td").nth(5)).to_have_text("30")
+    expect(page.locator("tr", has_text="top-words").locator("[data-heading='All calls']")).to_have_text("30")
     look(page, "functions")
     follow(page, "top-words")
     expect(card(page, "Plan")).to_contain_text("30 in → 90 out")
@@ -239,7 +239,10 @@ def test_deploying(page, drpc_server, visit):
     expect(page.get_by_text("Nothing is deployed yet")).to_be_visible()
 
     press(page, "Deploy")
-    dialog.get_by_label("File", exact=True).set_input_files("examples/votes/topology.yaml")
+    picker = dialog.get_by_label("File", exact=True)
+    picker.set_input_files({"name": "old.yaml", "mimeType": "text/yaml", "buffer": "name: café".encode("latin-1")})
+    expect(picker).to_have_js_property("validationMessage", "This file cannot be read as UTF-8 text.")
+    picker.set_input_files("examples/votes/topology.yaml")
     dialog.get_by_label("Data files").set_input_files(sorted(Path("examples/votes").glob("*.csv")))
     expect(dialog.locator("[name=text]")).to_have_value(re.compile("name: votes"))
     confirm(page, "Deploy")
@@ -247,12 +250,14 @@ def test_deploying(page, drpc_server, visit):
     press(page, "Start")
     confirm(page, "Start")
     expect(page.locator(".heading .badge")).to_have_text("completed")
-    expect(card(page, "Steps").locator("tr", has_text="north").locator("td").nth(5)).to_have_text("4")
+    expect(card(page, "Steps").locator("tr", has_text="north").locator("[data-heading=Read]")).to_have_text("4")
     look(page, "run-completed")
 
 
 def test_workers_and_logs(page, drpc_server, visit, tmp_path):
-    program = Path("examples/python/worker.py").read_text().replace("import re", f"import re; print({MARKUP!r}, flush=True)")
+    program = (
+        Path("examples/python/worker.py").read_text().replace("import re", f"import re; print({MARKUP!r}, flush=True)")
+    )
     (tmp_path / "worker.py").write_text(program)
     outside = drpc.Worker()
     outside.function("echo")(lambda args: args)
@@ -286,7 +291,7 @@ def test_streams_and_states(page, shop, visit):
     follow(page, "Streams")
     clicks = page.locator("tr", has_text="shop.clicks")
     expect(clicks).to_contain_text("2027-01-15T08:00:00")
-    expect(clicks.locator("td").nth(5)).to_have_text(re.compile("just now|ago"))
+    expect(clicks.locator("[data-heading='Last commit']")).to_have_text(re.compile("just now|ago"))
     shop.admin.push("shop.clicks", [["home", 5]])
     expect(clicks.locator("td").last).to_have_text("1")
     look(page, "streams")
@@ -302,6 +307,24 @@ def test_streams_and_states(page, shop, visit):
     page.get_by_label("Keys that contain").fill("t")
     page.keyboard.press("Enter")
     expect(words).to_have_text([MARKUP.replace(" ", "/"), "not", "to"])
+
+
+def test_a_stream_s_lag_and_a_user_s_counter(page, drpc_server, visit, kafka, tmp_path):
+    topic = kafka.topic(2)
+    kafka.produce(topic, ["a", "b", "c"])
+    source = {"type": "kafka", "brokers": kafka.address, "topic": topic, "format": "lines"}
+    steps = [
+        {"each": {"in": "line", "lua": "counter('lines_seen') return line", "out": "same"}},
+        {"sink": {"type": "log"}},
+    ]
+    (tmp_path / "feed.yaml").write_text(json.dumps({"streams": {"lines": {"source": source, "steps": steps}}}))
+    drpc_server.admin.deploy(tmp_path / "feed.yaml")
+    visit(drpc_server)
+    follow(page, "Streams")
+    expect(page.locator("[data-heading=Read]")).to_have_text("3")
+    expect(page.locator("[data-heading=Lag]")).to_have_text("0")
+    follow(page, "feed.lines")
+    expect(card(page, "Counters").locator("td")).to_have_text(["lines_seen", "3"])
 
 
 def test_jobs(page, shop, visit):

@@ -62,6 +62,18 @@ def test_a_certificate_names_its_caller_and_thrift_stays_closed(bin_dir, tls_fla
                 call(doors["http"], pems, caller=caller)
 
 
+def test_the_console_and_the_admin_api(serve, drpc, tls_flags, pems):
+    address = serve(*tls_flags).addresses["http"]
+    page, ticket = drpc("console", "--print", "--tls-ca", pems / "ca.pem").split("#ticket=")
+    assert page == f"https://{address}/"
+    context = ssl.create_default_context(cafile=pems / "ca.pem")
+    with closing(HTTPSConnection(address, context=context, timeout=60)) as connection:
+        connection.request("POST", "/sign-in", ticket)
+        token = connection.getresponse().read().decode()
+        connection.request("GET", "/api/v1/deployments/words/logs", headers={"Authorization": f"Bearer {token}"})
+        assert b"deploy of version 1" in connection.getresponse().read()
+
+
 def test_storms_client_certificates_need_an_authority(run, tls_flags, tmp_path):
     (tmp_path / "storm.yaml").write_text("drpc.https.port: 3775\ndrpc.https.need.client.auth: true\n")
     ports = ("--grpc-port", 0, "--thrift-port", 0, "--http-port", 0)

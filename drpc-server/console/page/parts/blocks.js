@@ -19,7 +19,7 @@ export const card = (title, aside, ...content) =>
 
 export const badge = (text, tone = toneOf(text)) => h("span.badge", { class: tone }, text);
 
-export const none = () => h("span.faint", "–");
+export const none = () => h("span.faint.none", "–");
 
 export const link = (text, ...address) => h("a", { href: addressOf(...address) }, text);
 export const deploymentLink = (name) => (name ? link(name, "deployments", name) : none());

@@ -6,8 +6,8 @@ import { empty } from "./notices.js";
 import { table } from "./table.js";
 
 const COLUMNS = [
-  ["When", (call) => when(call.time)],
   ["Function", (call) => [functionLink(call.function), call.nested && h("span.faint", " nested")]],
+  ["When", (call) => when(call.time)],
   ["Outcome", (call) => badge(call.code, call.code === "OK" ? "good" : "bad")],
   ["Cause", (call) => cause(call.cause), "wide"],
   ["Took", (call) => duration(call.seconds), "number"],

@@ -16,7 +16,14 @@ functions:
 const chosen = (form, name) => form.getAll(name).filter((file) => file.name);
 
 async function fillFromFile({ target }) {
-  if (target.files[0]) target.form.elements.text.value = await target.files[0].text();
+  target.setCustomValidity("");
+  if (!target.files[0]) return;
+  try {
+    target.form.elements.text.value = new TextDecoder("utf-8", { fatal: true }).decode(await target.files[0].arrayBuffer());
+  } catch {
+    target.setCustomValidity("This file cannot be read as UTF-8 text.");
+    target.reportValidity();
+  }
 }
 
 const KINDS = {

@@ -7,7 +7,7 @@ const TOAST_MS = 6000;
 
 function toast(text, tone = "") {
   const note = Object.assign(document.createElement("div"), { className: `toast ${tone}`, textContent: text });
-  document.getElementById("toasts").append(note);
+  document.getElementById("toasts").replaceChildren(note);
   setTimeout(() => note.remove(), TOAST_MS);
 }
 
@@ -36,6 +36,7 @@ export function ask({ title, verb, danger = false, body, change }) {
     } catch (thrown) {
       [busy, error] = [false, thrown];
       redraw();
+      dialog.scrollTop = dialog.scrollHeight;
     }
   }
 

@@ -4,8 +4,8 @@ import { count, counted, duration, percent, short, sum } from "../lib/format.js"
 import { layOut } from "../lib/layers.js";
 import { card } from "./blocks.js";
 
-const BOX_HEIGHT = 52;
-const GAP = 20;
+const BOX_HEIGHT = 48;
+const GAP = 18;
 const PITCH = BOX_HEIGHT + GAP;
 
 function edge({ from, points }, steps, mostRows) {
@@ -18,9 +18,13 @@ function edge({ from, points }, steps, mostRows) {
   return h("path", { d: path.join(""), style: `stroke-width: ${1.5 + 9 * weight}px` });
 }
 
+// Lists of fields, and a last remark in parentheses, are set apart from the words.
+const label = (text) =>
+  text.split(/((?:-> )?\[.*?\]| \([^[]*\)$)/s).map((part, index) =>
+    index % 2 === 0 ? h("strong", part) : h(part.endsWith(")") ? "small" : "code", part.replace(/^->/, "→")));
+
 function box(step, { x, layer }, width, allSeconds) {
   const share = step.seconds / allSeconds || 0;
-  const [, kind, detail] = /^(\w*)(.*)$/s.exec(step.label);
   const rows = [
     step.inputs.length > 0 && [h("b", short(step.rows_in)), " in"],
     (step.inputs.length === 0 || step.rows_out > 0) && [h("b", short(step.rows_out)), " out"],
@@ -29,10 +33,10 @@ function box(step, { x, layer }, width, allSeconds) {
   const title = `${step.label}\n${count(step.rows_in)} rows in, ${count(step.rows_out)} out\nStage ${step.stage}`;
   return h("li", { style: `${place}; height: ${BOX_HEIGHT}px; --share: ${share}` },
     h("div.step", { title },
-      h("div.label", h("strong", kind), h("code", detail)),
+      h("div.label", label(step.label)),
       h("div.numbers",
         h("span.flow", rows.map((side, index) => [index > 0 && " → ", side])),
-        h("span.time", h("b", duration(step.seconds)), ` · ${percent(share)}`))));
+        step.seconds > 0 && h("span.time", h("b", duration(step.seconds)), ` · ${percent(share)}`))));
 }
 
 export function planPicture({ steps }) {

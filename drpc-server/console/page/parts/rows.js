@@ -24,10 +24,22 @@ function cell(value) {
   return h(isNumber(value) ? "span" : "code", { class: blank && "faint" }, clipped(written(value)));
 }
 
-export function rowsTable({ fields, rows }, otherwise, heading = (name) => name) {
+// Draws each number of a column with a bar, against the greatest.
+function amounts(column) {
+  const numberOf = (value) => Number(value.int_value ?? value.double_value ?? 0);
+  const most = Math.max(...column.map(numberOf));
+  if (!Number.isFinite(most) || most <= 0 || column.some((value) => numberOf(value) < 0)) return cell;
+  const digits = Math.max(...column.map((value) => written(value).length));
+  return (value) => h("div.amount", { style: `--share: ${numberOf(value) / most}; --digits: ${digits}` }, h("i"), cell(value));
+}
+
+// `heading(name)` draws a field's name. The field called `ranked` gets bars, if it holds amounts.
+export function rowsTable({ fields, rows }, otherwise, { heading = (name) => name, ranked } = {}) {
   const columns = fields.map(({ name }, field) => {
-    const numbers = rows.every(({ values }) => isNumber(values[field]) || isNull(values[field]));
-    return [heading(name), ({ values }) => cell(values[field]), numbers && "number"];
+    const column = rows.map(({ values }) => values[field]);
+    const numbers = column.every((value) => isNumber(value) || isNull(value));
+    const draw = numbers && name === ranked ? amounts(column) : cell;
+    return [heading(name), ({ values }) => draw(values[field]), numbers && "number"];
   });
   return h("div.rows", table(columns, rows, otherwise));
 }

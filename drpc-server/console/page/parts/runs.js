@@ -17,7 +17,7 @@ export function runTime({ state, started_at: start, stopped_at: stop }) {
 
 export function runActions({ name, state }) {
   const change = (method) => async () => `${name} is ${(await rpc(`Jobs.${method}`, { name })).state}`;
-  const button = (method) => h("button", { key: method, onclick: () => act(change(method)) }, method);
+  const button = (method) => h("button", { key: `${method} ${name}`, onclick: () => act(change(method)) }, method);
   const cancel = () =>
     ask({
       title: `Cancel ${name}?`,

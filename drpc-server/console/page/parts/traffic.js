@@ -57,13 +57,14 @@ export function traffic(screen, filter = {}) {
         series: [line("calls", (step) => step.rate, true)],
       }),
       tile("Errors", figure(count(errors), calls > 0 && `${percent(errors / calls)} of calls`), {
-        series: [line("errors", (step) => step.errors, true)],
+        series: [line(steps.some((step) => step.errors > 0) ? "errors" : "calm", (step) => step.errors, true)],
         least: 2,
       }),
       tile("Latency", [latency("p50"), latency("p99")], {
         series: [line("p99", (step) => step.p99), line("p50", (step) => step.p50)],
         format: duration,
-        least: 1e-5,
+        least: 1e-7,
+        log: true,
       }));
   }
 

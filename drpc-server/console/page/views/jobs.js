@@ -33,7 +33,7 @@ const RUN_COLUMNS = [
   ["Run", runLink],
   ["State", (run) => [badge(run.state), cause(run.cause)], "wide"],
   ["Progress", (run) => progress(runShare(run), run.state)],
-  ["Arguments", (run) => argumentChips(run.arguments)],
+  ["Arguments", (run) => argumentChips(run.arguments), "wide"],
   ["Started", (run) => when(run.started_at)],
   ["Time", runTime, "number"],
   ["Rows read", (run) => count(sum(run.steps, (step) => step.read)), "number"],
@@ -44,7 +44,8 @@ function jobTable(jobs, newestFirst) {
   const withRuns = jobs.map((job) => ({ job, runs: newestFirst.filter((run) => run.job === job) }));
   return table([
     ["Job", ({ job }) => h("strong", job)],
-    ["Last run", ({ runs: [last] }) => (last ? [badge(last.state), " ", when(last.started_at)] : none()), "wide"],
+    ["Last run", ({ runs: [last] }) => (last ? badge(last.state) : none())],
+    ["Started", ({ runs: [last] }) => when(last?.started_at), "wide"],
     ["Runs", ({ runs }) => count(runs.length), "number"],
     ["", ({ job }) => h("button", { onclick: () => askToStart(job) }, "Start"), "number"],
   ], withRuns, empty("No jobs", "They are declared under ", h("code", "jobs"), " in a topology file."));

@@ -19,6 +19,7 @@ export function signInView(screen, refusal) {
         h("h1", "Sign in"),
         h("p", "Run ", h("code", "drpc console"), ", or paste the token from ", h("code", "admin.token"),
           " in the server’s data folder."),
+        !isSecureContext && problem("This page has no TLS, so the token would cross the network in the clear."),
         field("Admin token", h("input", { name: "token", type: "password", autocomplete: "off", required: true })),
         refusal && problem(refusal),
         h("button.primary", "Sign in")),

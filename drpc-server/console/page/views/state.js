@@ -34,7 +34,8 @@ export function stateView(screen, deployment, name) {
       card("Top entries",
         [`${count(rows.rows.length)} of ${counted(entries, "entry", "entries")}`,
           segments([20, 100, 1000], request.limit, (limit) => change({ limit }))],
-        rowsTable(rows, empty(request.containing ? "No key contains that" : "The state is empty"), sorter)),
+        rowsTable(rows, empty(request.containing ? "No key contains that" : "The state is empty"),
+          { heading: sorter, ranked: by })),
     ];
   }
 
