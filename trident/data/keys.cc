@@ -122,6 +122,17 @@ class Reader {
   Arena& arena_;
 };
 
+std::string_view TextOf(const Key& key) {
+  return key.is_long() ? std::string_view(key.long_data(), key.long_size())
+                       : std::string_view(reinterpret_cast<const char*>(&key), key.high >> 56 & kShort);
+}
+
+[[gnu::always_inline]] inline ValueView OnlyField(const Key& key, Arena& arena) {
+  const Type type = key.type();
+  if (type < Type::kString) return FromBits(type, key.low);
+  return type == Type::kList ? Reader(TextOf(key), arena).Read() : FromText(type, TextOf(key));
+}
+
 const MediumText::Seeds& TextSeeds() {
   static const MediumText::Seeds seeds = DrawSeeds<std::tuple_size_v<MediumText::Seeds>>();
   return seeds;
@@ -236,17 +247,15 @@ void Keys::EncodeAsText(const Chunk& fields) {
 }
 
 void DecodeKeys(const Key* keys, std::span<const uint32_t> ids, size_t arity, Columns& out) {
-  for (const uint32_t id : ids) {
-    const Key& key = keys[id];
-    const Type type = key.type();
-    const std::string_view text = key.is_long()
-                                      ? std::string_view(key.long_data(), key.long_size())
-                                      : std::string_view(reinterpret_cast<const char*>(&key), key.high >> 56 & kShort);
-    if (type == Type::kList) {
-      Reader reader(text, out.arena());
+  if (arity == 1 && !Column{out[0].type()}.is_numbers()) {
+    ValueView* values = out[0].Extend<ValueView>(ids.size());
+    for (const uint32_t id : ids) *values++ = OnlyField(keys[id], out.arena());
+  } else if (arity == 1) {
+    for (const uint32_t id : ids) out[0].Add(OnlyField(keys[id], out.arena()));
+  } else {
+    for (const uint32_t id : ids) {
+      Reader reader(TextOf(keys[id]), out.arena());
       for (size_t field = 0; field < arity; ++field) out[field].Add(reader.Read());
-    } else {
-      out[0].Add(type < Type::kString ? FromBits(type, key.low) : FromText(type, text));
     }
   }
 }
