@@ -321,3 +321,27 @@ def test_nor_does_one_that_nothing_can_resume(run, bin_dir, parts):
         until(lambda: len(parts(".*-of-3")) == 2)
         interrupted.send_signal(signal.SIGINT)
     assert parts() == []
+
+
+def test_an_argument_that_a_job_does_not_use_makes_no_new_run(run, tmp_path):
+    file = tmp_path / "loads.yaml"
+    file.write_text("""\
+arguments: {rows: "${size}", size: 3, greeting: hi, other: 1, label: a}
+states: {total: {}}
+functions:
+  greet: [{map: {fn: constant, with: {value: "${greeting} ${rows}"}, out: text}}]
+jobs:
+  load:
+    source: {type: sequence, count: "${rows}"}
+    steps: [{persistent_aggregate: {state: total, fn: count, out: n}}]
+  another: {source: {type: sequence, count: "${other}"}, steps: [{sink: {type: log}}]}
+""")
+
+    def load(setting):
+        return run("drpc", "run", file, "--job", "load", "--data-dir", tmp_path / "data", "--set", setting)
+
+    assert load("size=3").returncode == 0
+    for unused in ("greeting=hello", "other=2"):
+        assert "would get its rows twice" in load(unused).stderr
+    for own in ("size=4", "rows=5", "label=b"):
+        assert load(own).returncode == 0

@@ -24,6 +24,7 @@ class Substituter {
     for (size_t i = 0; root->kind == Node::Kind::kMap && i < root->items.size(); i += 2) {
       if (root->items[i]->text == "arguments") Declare(*root->items[i + 1]);
       if (root->items[i]->text == "jobs") jobs_ = root->items[i + 1].get();
+      if (root->items[i]->text == "functions") functions_ = root->items[i + 1].get();
     }
     const NodePtr written = Rewrite(root);
     for (const auto& [name, value] : options_.arguments) {
@@ -36,7 +37,7 @@ class Substituter {
       if (value->kind != Node::Kind::kNull)
         arguments.emplace(name, value->items.empty() ? value->text : ToJson(value->ToValue()));
     }
-    return {written, std::move(arguments), std::move(unready_jobs_)};
+    return {written, std::move(arguments), std::move(unready_jobs_), std::move(users_)};
   }
 
  private:
@@ -58,6 +59,7 @@ class Substituter {
     if (node->kind == Node::Kind::kScalar) return node->text.find("${") == std::string::npos ? node : Expand(*node);
     if (node->items.empty() || node.get() == declarations_) return node;
     Node copy{.kind = node->kind, .line = node->line};
+    if (node.get() == functions_) in_functions_ = true;
     for (size_t i = 0; i < node->items.size(); ++i) {
       const bool kept = node->kind == Node::Kind::kMap && (i % 2 == 0 || node->items[i - 1]->text == "lua");
       if (node.get() == jobs_ && i % 2 == 0) job_ = &node->items[i]->text;
@@ -67,6 +69,7 @@ class Substituter {
       AddItem(copy, kept ? item : query ? Join(*item, Split(*item), true) : Rewrite(item));
       if (node.get() == jobs_ && i % 2 == 1) job_ = nullptr;
     }
+    if (node.get() == functions_) in_functions_ = false;
     return std::make_shared<Node>(std::move(copy));
   }
 
@@ -132,6 +135,9 @@ class Substituter {
   }
 
   NodePtr ValueOf(const std::string& name, const Node& place) {
+    std::set<std::string>& users = users_[name];
+    // A default is written out only once, so what it uses counts as shared.
+    if (!in_functions_ || !open_.empty()) users.insert(job_ != nullptr && open_.empty() ? *job_ : "");
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
     if (name.starts_with("env:")) {
       used_environment_ = true;
@@ -173,6 +179,9 @@ class Substituter {
   std::map<std::string, NodePtr> defaults_;
   std::map<std::string, NodePtr> values_;
   std::set<std::string> open_;
+  std::map<std::string, std::set<std::string>> users_;
+  const Node* functions_ = nullptr;
+  bool in_functions_ = false;
   const Node* jobs_ = nullptr;
   // The name of the one that is being rewritten.
   const std::string* job_ = nullptr;
@@ -180,6 +189,14 @@ class Substituter {
 };
 
 }  // namespace
+
+std::map<std::string, std::string> Substituted::ArgumentsOfJob(const std::string& job) const {
+  std::map<std::string, std::string> own = arguments;
+  for (const auto& [name, jobs] : users) {
+    if (!jobs.contains(job) && !jobs.contains("")) own.erase(name);
+  }
+  return own;
+}
 
 Substituted Substitute(const NodePtr& root, const TopologyFileOptions& options, bool& used_environment) {
   return Substituter(options, used_environment).Run(root);

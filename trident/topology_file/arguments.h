@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "trident/topology_file.h"
@@ -10,11 +11,16 @@
 namespace trident::yaml {
 
 struct Substituted {
+  // Those that tell one run of the job from another: all but those that only functions and other jobs use.
+  std::map<std::string, std::string> ArgumentsOfJob(const std::string& job) const;
+
   NodePtr root;
   // Each argument that has a value, as it was given or declared.
   std::map<std::string, std::string> arguments;
   // The jobs that use an argument which has none, as their start may give it one.
   std::map<std::string, FileError> unready_jobs;
+  // For each argument that is used: the jobs that use it, and "" if what they all share does.
+  std::map<std::string, std::set<std::string>> users;
 };
 
 // Gives the document with each ${name} and ${env:NAME} written out, except in Lua code. A value that is nothing but

@@ -102,7 +102,7 @@ class FileReader {
   void ReadJob(const Setting& entry) {
     const auto lack = document_.unready_jobs.find(entry.name());
     if (lack == document_.unready_jobs.end())
-      return yaml::ReadJob(entry, file_.topology, *context_, document_.arguments);
+      return yaml::ReadJob(entry, file_.topology, *context_, document_.ArgumentsOfJob(entry.name()));
     ReadUnreadyJob(entry, file_.topology, Cat(path_, ":", lack->second.line(), ": ", lack->second.what()));
   }
 
