@@ -1,0 +1,109 @@
+"""Calls, streams, jobs and deploys run together through faults. DRPC_SOAK_SECONDS and DRPC_SOAK_SEED vary the run."""
+
+import os
+import random
+import resource
+import signal
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from statistics import median
+
+import drpc
+from cutter import Cutter
+from drpc.testing import drpc_server, drpc_servers  # noqa: F401
+from users import TOPOLOGY, USERS
+from waiting import PATIENCE, repeating, until
+
+SECONDS = float(os.environ.get("DRPC_SOAK_SECONDS", "15"))
+SEED = int(os.environ.get("DRPC_SOAK_SEED", "1"))
+
+WORKER = f"""#!{sys.executable}
+import drpc
+worker = drpc.Worker()
+worker.function("double")(lambda number: 2 * int(number))
+worker.run()
+"""
+
+
+class Trial:
+    """The faults, and the users whose loops must come through them."""
+
+    def __init__(self, server, cutter, users, loops):
+        self.server, self.cutter, self.users, self.loops = server, cutter, users, loops
+        self.random = random.Random(SEED)
+
+    def kill_server(self):
+        self.server.restart()
+
+    def kill_worker(self):
+        with suppress(ProcessLookupError):
+            os.kill(until(lambda: self.server.admin.status("doubler").workers[0].pid), signal.SIGKILL)
+
+    def cut_connections(self):
+        self.cutter.cut()
+
+    def fill_disk(self):
+        """No file may grow, and yet everyone must get an answer. The manual's remedy is room and a restart."""
+        for user in self.users:
+            user.last_failure = None
+        resource.prlimit(self.server.process.pid, resource.RLIMIT_FSIZE, (1, 1))
+        self.wait(lambda: any("takes no more writes" in str(user.last_failure) for user in self.users))
+        attempts = {user: user.attempts for user in self.users}
+        self.wait(lambda: all(user.attempts > before + 1 for user, before in attempts.items()))
+        self.server.restart()
+
+    def endure(self, faults, seconds):
+        """Every user must get work done between one fault and the next. Gives the median footprint."""
+        footprints = []
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            for fault in self.random.sample(faults, len(faults)):
+                fault()
+                goals = {user: user.done + self.random.randint(2, 3) for user in self.users}
+                self.wait(lambda goals=goals: all(user.done >= goal for user, goal in goals.items()))
+                footprints.append(footprint(self.server))
+        return [median(figures) for figures in zip(*footprints, strict=True)]
+
+    def wait(self, condition):
+        failures = lambda: [(type(user).__name__, user.attempts, user.done, user.last_failure) for user in self.users]  # noqa: E731
+        until(lambda: condition() or any(loop.done() for loop in self.loops), failures)
+        for loop in self.loops:
+            if loop.done():
+                loop.result()
+
+
+def footprint(server):
+    """Resident megabytes, and open descriptors."""
+    process = Path(f"/proc/{server.process.pid}")
+    pages = int((process / "statm").read_text().split()[1])
+    return pages * resource.getpagesize() / 1e6, len(list((process / "fd").iterdir()))
+
+
+def test_totals_are_exact_and_the_server_stays_level(drpc_server, tmp_path):  # noqa: F811
+    server = drpc_server
+    program = tmp_path / "doubler.py"
+    program.write_text(WORKER)
+    program.chmod(0o755)
+    server.admin.deploy_program("doubler", program)
+    server.admin.deploy(TOPOLOGY)
+    reach = {"credentials": server.credentials, "timeout": PATIENCE}
+
+    with closing(Cutter(server.address)) as cutter, drpc.Client(cutter.address, wait_for_server=True, **reach) as client:
+        admin, environment = drpc.Admin(cutter.address, **reach), server.environment() | {"DRPC_SERVER": cutter.address}
+        users = [user(client, admin, environment, f"{SEED} {user.__name__}") for user in USERS]
+        with repeating(*users) as loops:
+            trial = Trial(server, cutter, users, loops)
+            mild = [trial.kill_worker, trial.cut_connections]
+            trial.endure([*mild, trial.kill_server, trial.fill_disk], SECONDS / 2)
+            # A restart would hide a leak, so one process serves the second half.
+            eighths = [trial.endure(mild, SECONDS / 8) for _ in range(4)]
+        for user in users:
+            user.check_totals()
+
+    print(f"megabytes and descriptors: {eighths}; done: { {type(user).__name__: user.done for user in users} }")
+    (early_memory, early_files), (late_memory, late_files) = eighths[1], eighths[3]
+    # RocksDB's write buffer fills and empties, by up to 64 MiB.
+    assert late_memory < early_memory + 80
+    assert late_files < early_files + 10
