@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/time/time.h"
 #include "trident/files.h"
+#include "trident/state/trouble.h"
 #include "trident/text.h"
 
 namespace drpc {
@@ -62,7 +63,9 @@ class LocalStreams final : public Streams {
     for (const auto& runner : runners_) {
       if (runner->source_type() != "fixed") continue;
       runner->Start();
-      runner->Await(abandoned).IgnoreError();
+      // A server must start while a shared store is down.
+      const auto give_up = [&] { return (abandoned && abandoned()) || trident::IsOutage(runner->status().cause); };
+      runner->Await(give_up).IgnoreError();
     }
     for (const auto& runner : runners_) {
       if (runner->source_type() != "fixed") runner->Start();

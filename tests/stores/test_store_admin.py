@@ -81,6 +81,18 @@ functions:
 """
 
 
+def test_each_run_of_a_job_counts_once_on_whichever_server(store, node, write, tmp_path):
+    nodes = [node(JOB, store.spec) for _ in range(2)]
+    for runs, one in enumerate(nodes, 1):
+        one.command("job", "start", "app.add", "--wait", "--again")
+        assert nodes[0].ask("sum") == [[runs * sum(range(1000))]]
+    run = [BIN / "drpc", "run", write(JOB, store.spec), "--job", "add"]
+    subprocess.run(run, check=True)
+    assert nodes[0].ask("sum") == [[2 * sum(range(1000))]]
+    subprocess.run([*run, "--data-dir", tmp_path, "--again"], check=True)
+    assert nodes[0].ask("sum") == [[3 * sum(range(1000))]]
+
+
 def test_each_server_writes_its_own_batches_to_its_own_file(redis, node, tmp_path):
     text = LEDGER.replace("- as: rows", '- sink: {type: file, path: "%s"}\n      - as: rows')
     paths = [tmp_path / "one" / "out.csv", tmp_path / "two" / "out.csv"]

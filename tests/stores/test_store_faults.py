@@ -111,7 +111,8 @@ def test_pushes_count_once_through_a_crash_of_postgres(postgres, node):
 
 
 def test_a_server_starts_while_its_store_is_down(redis, node):
-    one = node(LEDGER, redis.spec)
+    fixed = "streams:\n  first: {source: {type: fixed, fields: n, batches: [[[1]]]}, steps: [{sink: {type: log}}]}"
+    one = node(LEDGER.replace("streams:", fixed), redis.spec)
     one.push([["a", 1]])
     redis.stop()
     one.server.restart()

@@ -20,11 +20,9 @@ Error Outage(std::string_view cause) { return {absl::StatusCode::kUnavailable, C
 Error Conflict(std::string_view cause) { return {absl::StatusCode::kUnavailable, Cat(kConflict, cause)}; }
 Error InDoubt(std::string_view cause) { return {absl::StatusCode::kUnknown, Cat(kInDoubt, cause)}; }
 
+bool IsOutage(const absl::Status& status) { return absl::IsUnavailable(status) && Says(status, kOutage); }
 bool IsConflict(const absl::Status& status) { return absl::IsUnavailable(status) && Says(status, kConflict); }
-
-bool IsUnwritten(const absl::Status& status) {
-  return IsConflict(status) || (absl::IsUnavailable(status) && Says(status, kOutage));
-}
+bool IsUnwritten(const absl::Status& status) { return IsOutage(status) || IsConflict(status); }
 
 bool IsStoreTrouble(const absl::Status& status) {
   return IsUnwritten(status) || (absl::IsUnknown(status) && Says(status, kInDoubt));

@@ -15,6 +15,7 @@ Error Conflict(std::string_view cause);
 // UNKNOWN.
 Error InDoubt(std::string_view cause);
 
+bool IsOutage(const absl::Status& status);
 bool IsConflict(const absl::Status& status);
 // An outage or a conflict.
 bool IsUnwritten(const absl::Status& status);

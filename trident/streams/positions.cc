@@ -1,7 +1,7 @@
 // Whether a new version can go on from the positions that are stored.
 #include <algorithm>
 
-#include "absl/cleanup/cleanup.h"
+#include "trident/state/open_states.h"
 #include "trident/streams/pipeline.h"
 #include "trident/streams/runner.h"
 #include "trident/text/message.h"
@@ -64,11 +64,10 @@ void CheckNotMoved(const StreamPlan& plan, const Host& host) {
   const auto sink = std::ranges::find_if(plan.sinks, lasts);
   const StateSpec& own = host.states.specs()[plan.records];
   if (sink == plan.sinks.end() || own.keeping != Keeping::kDurable) return;
-  for (StateSpec& spec : host.store->List()) {
+  for (const StateSpec& spec : host.store->List()) {
     if (spec.name != own.name || spec.keeping != own.keeping || (spec.shared == nullptr && own.shared == nullptr))
       continue;
-    const std::vector<Slot> records = host.store->Open({&spec, 1});
-    const absl::Cleanup close = [&] { host.store->Close(records); };
+    const OpenStates records(*host.store, {spec});
     ForEachReader(plan, *host.store, records[0], [&](std::string_view name, bool /*divided*/, const auto& old) {
       if (name != plan.name) return;
       Refuse(plan, Cat("its position is in another store, so it would read ", old.source, " again and ",

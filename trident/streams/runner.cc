@@ -97,7 +97,9 @@ class Runner final : public StreamRunner {
     std::unique_lock lock(mutex_);
     if (!abandoned) changed_.wait(lock, [this] { return !running(); });
     while (!changed_.wait_for(lock, kAbandonCheck, [this] { return !running(); })) {
+      lock.unlock();
       if (abandoned()) return absl::CancelledError(Cat("gave up waiting for stream ", Quote(name())));
+      lock.lock();
     }
     return status_.cause;
   }

@@ -9,8 +9,6 @@
 namespace trident {
 namespace {
 
-// A reader that is under way when more than this of a table is replaced at once must start again.
-constexpr size_t kMostUndoBytes = size_t{32} << 20;
 constexpr std::chrono::seconds kSweepEvery(1);
 
 void AddEntry(std::string_view key, std::string_view value, std::string& items) {

@@ -43,8 +43,10 @@ void Past::Learn(std::span<const std::string> undos, SharedDatabase::Head head) 
       table.undone = undone;
       while (!items.empty()) {
         const std::string_view key = TakeItem(items);
-        table.values.try_emplace(AsKey(key), TakeItem(items));
+        const std::string_view value = TakeItem(items);
+        if (table.values.try_emplace(AsKey(key), value).second) table.bytes += key.size() + value.size();
       }
+      if (table.bytes > kMostUndoBytes) table = {Undone::kLost};
     }
   }
   if (known_ != head) Forgotten();

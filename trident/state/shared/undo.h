@@ -14,6 +14,9 @@ namespace trident {
 // Debian's Abseil has a string_view of its own.
 inline absl::string_view AsKey(std::string_view key) { return {key.data(), key.size()}; }
 
+// A reader that is under way while more than this of a table is replaced cannot read that table again.
+inline constexpr size_t kMostUndoBytes = size_t{32} << 20;
+
 // How much an undo says of a table.
 enum class Undone : uint8_t {
   kKeys,   // The values that these keys had.
@@ -34,6 +37,7 @@ class Past {
 
     Undone undone = Undone::kKeys;
     absl::flat_hash_map<std::string, std::string> values;
+    size_t bytes = 0;
   };
 
   explicit Past(SharedDatabase::Head then) : then_(then), known_(then) {}

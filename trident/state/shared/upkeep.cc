@@ -86,9 +86,11 @@ void Upkeep::Serve() {
         link_->Use(Link::As::kOwner, give_up, [](SharedDatabase& database) { return database.Read({}); });
       });
     }
-    for (const auto& weak : moments) {
+    // The rest get the next round, as the leases cannot wait.
+    for (const GiveUp late = After(kChoreTime); const auto& weak : moments) {
       const std::shared_ptr<SharedMoment> moment = weak.lock();
-      if (moment != nullptr && link_->trouble().ok()) Try([&](const GiveUp& give_up) { moment->KeepAlive(give_up); });
+      if (moment != nullptr && !late() && link_->trouble().ok())
+        Try([&](const GiveUp& give_up) { moment->KeepAlive(give_up); });
     }
     lock.lock();
     busy_ = !leases_.empty() || !moments_.empty();
