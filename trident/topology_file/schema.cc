@@ -82,7 +82,7 @@ class SchemaWriter {
   }
 
   static std::string Choices(const Keys& choices) {
-    const std::string names = Cat(R"("enum":)", JsonNames(choices));
+    std::string names = Cat(R"("enum":)", JsonNames(choices));
     if (choices.front().help.empty()) return names;
     return Cat(names, R"(,"enumDescriptions":[)", Joined(choices, [](const Key& key) { return Json(key.help); }), "]");
   }

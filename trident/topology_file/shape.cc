@@ -83,7 +83,7 @@ Shape Typed(const Keys& types) {
 }
 
 Key OfType(std::string name, std::string help, const Keys& keys) {
-  Shape map = Map(Keys{{"type", Text(), help}} + keys);
+  Shape map = Map(Keys{{"type", Choice({name}), help}} + keys);
   return {std::move(name), std::move(map), std::move(help)};
 }
 
