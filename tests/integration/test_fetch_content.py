@@ -75,7 +75,7 @@ def test_the_engine_alone_runs_word_count(outside):
     assert output(outside.build / "words", "a b c b") == "[[3]]\n"
     cache = (outside.build / "CMakeCache.txt").read_text()
     assert set(re.findall(r"^(\w+)_MODULE_NAME:INTERNAL=.", cache, re.M)) == {"RE2"}
-    assert not re.search("rocksdb|sqlite|thrift", re.sub(r"^(//|DRPC_).*", "", cache, flags=re.M), re.I)
+    assert not re.search("rocksdb|sqlite|thrift|hiredis", re.sub(r"^(//|DRPC_).*", "", cache, flags=re.M), re.I)
 
 
 ASKING = [
@@ -86,6 +86,8 @@ ASKING = [
     ("SQL", "streams: {s: {source: {type: push}, steps: [{sink: {type: sql, url: 'sqlite:a.db', table: t}}]}}"),
     ("KAFKA", "streams: {s: {source: {type: kafka, brokers: '127.0.0.1:1', topic: t}}}"),
     ("KAFKA", "streams: {s: {source: {type: push}, steps: [{sink: {type: kafka, brokers: '127.0.0.1:1', topic: t}}]}}"),
+    ("REDIS", "states: {s: {store: {type: redis, url: 'redis://127.0.0.1:1'}}}"),
+    ("POSTGRES", "states: {s: {store: {type: postgres, url: 'postgresql://127.0.0.1:1/a'}}}"),
 ]
 
 COUNTING = """
