@@ -23,22 +23,13 @@ endif()
 target_link_libraries(drpc_grpc_door PUBLIC drpc::gateway PRIVATE drpc::wire gRPC::grpc++_reflection)
 
 find_package(Boost 1.74 REQUIRED)
-drpc_library(
-  tcp_doors
-  http/browsers.cc
-  http/call_route.cc
-  http/health_route.cc
-  http/message.cc
-  http/parser.cc
-  tcp/connection.cc
-  tcp/network.cc
-  tcp/payload.cc
-  tcp_doors.cc)
+drpc_library(tcp_doors tcp/connection.cc tcp/network.cc tcp/payload.cc tcp_doors.cc)
 target_compile_definitions(drpc_tcp_doors PRIVATE BOOST_BEAST_USE_STD_STRING_VIEW)
 target_include_directories(drpc_tcp_doors SYSTEM PRIVATE ${Boost_INCLUDE_DIRS})
 target_link_libraries(drpc_tcp_doors PUBLIC drpc::gateway PRIVATE drpc::wire OpenSSL::SSL)
 if(DRPC_WITH_HTTP)
-  target_sources(drpc_tcp_doors PRIVATE http/door.cc)
+  target_sources(drpc_tcp_doors PRIVATE http/browsers.cc http/call_route.cc http/door.cc http/health_route.cc
+                                        http/message.cc http/parser.cc)
 else()
   target_sources(drpc_tcp_doors PRIVATE http/left_out.cc)
 endif()
@@ -71,26 +62,14 @@ target_link_libraries(drpc_workers PRIVATE drpc::postgres_store drpc::redis_stor
 target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drpc::grpc_door drpc::worker_protocol
                                                                              absl::flat_hash_map absl::strings)
 
-file(GLOB_RECURSE page_files CONFIGURE_DEPENDS console/page/*)
-add_custom_command(
-  OUTPUT page_files.cc
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/console/page -DOUTPUT=page_files.cc
-          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-  DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-
 drpc_library(
   server
   admin/service.cc
   admin/states.cc
-  api/paths.cc
   api/relay.cc
-  api/requests.cc
-  api/route.cc
   console/invitations.cc
-  console/routes.cc
   console/service.cc
   console/top_entries.cc
-  ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc
   deployments/backup.cc
   deployments/data_dir.cc
   deployments/deployment.cc
@@ -99,12 +78,9 @@ drpc_library(
   deployments/program_instance.cc
   deployments/storage.cc
   deployments/topology_instance.cc
-  http/push_route.cc
   jobs/deployment_jobs.cc
   jobs/light_job.cc
   jobs/service.cc
-  monitor/families.cc
-  monitor/metrics_route.cc
   monitor/profile.cc
   monitor/service.cc
   monitor/survey.cc
@@ -117,14 +93,35 @@ target_link_libraries(drpc_server PUBLIC drpc::gateway PRIVATE drpc::admin drpc:
                                                                drpc::tcp_doors drpc::topology_file drpc::workers
                                                                absl::strings absl::time spdlog::spdlog)
 
-# Only its headers are needed here, as it is loaded at the first scrape.
-pkg_check_modules(PROMETHEUS REQUIRED prometheus-cpp-core)
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" prometheus_abi ${PROMETHEUS_VERSION})
-drpc_loads(libprometheus-cpp-core${prometheus_abi})
-target_include_directories(drpc_server SYSTEM PRIVATE ${PROMETHEUS_INCLUDE_DIRS})
-set_source_files_properties(
-  monitor/metrics_route.cc PROPERTIES COMPILE_DEFINITIONS
-                                      DRPC_PROMETHEUS_LIBRARY="libprometheus-cpp-core.so.${prometheus_abi}")
+if(DRPC_WITH_HTTP)
+  file(GLOB_RECURSE page_files CONFIGURE_DEPENDS console/page/*)
+  add_custom_command(
+    OUTPUT page_files.cc
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/console/page -DOUTPUT=page_files.cc
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+
+  target_sources(
+    drpc_server
+    PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc
+            api/paths.cc
+            api/requests.cc
+            api/route.cc
+            console/routes.cc
+            http/push_route.cc
+            http/routes.cc
+            monitor/families.cc
+            monitor/metrics_route.cc)
+
+  # Only its headers are needed here, as it is loaded at the first scrape.
+  pkg_check_modules(PROMETHEUS REQUIRED prometheus-cpp-core)
+  string(REGEX MATCH "^[0-9]+\\.[0-9]+" prometheus_abi ${PROMETHEUS_VERSION})
+  drpc_loads(libprometheus-cpp-core${prometheus_abi})
+  target_include_directories(drpc_server SYSTEM PRIVATE ${PROMETHEUS_INCLUDE_DIRS})
+  set_source_files_properties(
+    monitor/metrics_route.cc PROPERTIES COMPILE_DEFINITIONS
+                                        DRPC_PROMETHEUS_LIBRARY="libprometheus-cpp-core.so.${prometheus_abi}")
+endif()
 
 drpc_program(
   drpc-server

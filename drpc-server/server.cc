@@ -5,15 +5,15 @@
 #include <utility>
 
 #include "drpc-server/admin/service.h"
-#include "drpc-server/api/route.h"
-#include "drpc-server/console/routes.h"
+#include "drpc-server/api/relay.h"
+#include "drpc-server/console/invitations.h"
 #include "drpc-server/console/service.h"
 #include "drpc-server/deployments/data_dir.h"
 #include "drpc-server/deployments/deployments.h"
 #include "drpc-server/gateway/gateway.h"
 #include "drpc-server/grpc/door.h"
+#include "drpc-server/http/routes.h"
 #include "drpc-server/jobs/service.h"
-#include "drpc-server/monitor/metrics_route.h"
 #include "drpc-server/monitor/service.h"
 #include "drpc-server/tcp_doors.h"
 #include "drpc-server/workers/workers.h"
@@ -95,11 +95,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
         parts.Add(OpenGrpcDoor(parts.gateway, options.host, options.grpc_port, options.tls, io_threads, services));
     if (!opened.ok()) return opened;
   }
-  auto tcp_doors =
-      OpenTcpDoors(parts.gateway, options, io_threads,
-                   {http::PushRoute(parts.gateway, parts.deployments), http::MetricsRoute(parts.survey),
-                    api::AdminRoute(parts.gateway.access(), parts.relay), console::PageRoute(), console::FilesRoute(),
-                    console::SignInRoute(parts.gateway.access(), parts.invitations, parts.admin_token)});
+  auto tcp_doors = OpenTcpDoors(parts.gateway, options, io_threads,
+                                http::AllRoutes(parts.gateway, parts.deployments, parts.survey, parts.relay,
+                                                parts.invitations, parts.admin_token));
   if (!tcp_doors.ok()) return tcp_doors.status();
   for (std::unique_ptr<Door>& door : *tcp_doors) parts.Add(std::move(door)).IgnoreError();
   if (const std::string http = server->address("http"); !http.empty())

@@ -10,7 +10,6 @@ namespace drpc {
 
 absl::StatusOr<std::vector<std::unique_ptr<Door>>> OpenTcpDoors(Gateway& gateway, const ServerOptions& options,
                                                                 size_t threads, std::vector<http::Route> routes) {
-  routes.insert(routes.begin(), {http::CallRoute(gateway), http::HealthRoute(gateway)});
   const auto open_http = [&](tcp::Network& network, Gateway& /*gateway*/, const ServerOptions& /*options*/) {
     return http::OpenDoor(network, gateway, options, std::move(routes));
   };

@@ -12,9 +12,8 @@
 
 namespace drpc {
 
-// Opens those that have a port, in the order of the ready line. They share `threads` threads. HTTP serves `routes`
-// beside calls and /healthz.
+// Opens those that have a port, in the order of the ready line. They share `threads` threads.
 absl::StatusOr<std::vector<std::unique_ptr<Door>>> OpenTcpDoors(Gateway& gateway, const ServerOptions& options,
-                                                                size_t threads, std::vector<http::Route> routes = {});
+                                                                size_t threads, std::vector<http::Route> routes);
 
 }  // namespace drpc

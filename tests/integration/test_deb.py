@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sysconfig
 
 import pytest
 from packages import output, serving
@@ -41,7 +42,8 @@ def test_it_depends_on_every_library_that_is_linked_or_loaded(deb, unpacked):
     programs = b"".join(path.read_bytes() for path in (unpacked / "usr/bin").iterdir())
     names = {name.decode() for name in re.findall(rb"(?<=\0)lib[\w+.-]+\.so\.[\d.]+(?=\0)", programs)}
     assert {"libc.so.6", "libpq.so.5"} <= names
-    owners = {line.split(":")[0] for line in output("dpkg", "--search", *(f"*/{name}" for name in names)).splitlines()}
+    patterns = [f"*/lib/{sysconfig.get_config_var('MULTIARCH')}/{name}" for name in names]
+    owners = {line.split(":")[0] for line in output("dpkg", "--search", *patterns).splitlines()}
     for owner in owners:
         provided = output("dpkg-query", "--show", "--showformat=${Provides}", owner).replace(",", " ").split()
         assert depends & {owner, *provided}, owner
