@@ -14,6 +14,18 @@ from packages import JOBS, ROOT, output, project_of_the_manual, serving
 
 PARTS = re.findall(r"^drpc_option\((\w+)", (ROOT / "cmake/Parts.cmake").read_text(), re.M)
 
+# No two compiles of a precompiled header give the same bytes, and ccache hashes them, so those are borrowed.
+LAUNCHER = """
+cd '{fetched}/build'
+if [[ $* == *c++-header* ]]; then
+  header=${{!#}} && header=${{header%.cxx}}.gch
+  ln -sf '{built}'/"${{header#'{fetched}/build/'}}" "$header"
+  echo "$header:" >"$header.d"
+else
+  CCACHE_BASEDIR='{fetched}' exec ccache "$@"
+fi
+"""
+
 
 class Outside:
     def __init__(self, folder, bin_dir):
@@ -32,22 +44,20 @@ class Outside:
         folders = f"SOURCE_DIR {fetched} BINARY_DIR {fetched}/build"
         embedding = f"if(DRPC_WITH_SERVER)\n  add_subdirectory({fetched}/examples/word-count embedded)\nendif()\n"
         lists.write_text(lists.read_text().replace("GIT_TAG main", f"GIT_TAG main {folders}") + embedding)
-        launcher = folder / "launcher.cmake"
-        launcher.write_text(f"set(CMAKE_CXX_COMPILER_LAUNCHER env -C {fetched}/build CCACHE_BASEDIR={fetched} ccache)")
+        launcher, choice = folder / "launcher", folder / "launcher.cmake"
+        launcher.write_text(LAUNCHER.format(fetched=fetched, built=bin_dir.parent))
+        choice.write_text(f"set(CMAKE_CXX_COMPILER_LAUNCHER bash {launcher})")
         werror = re.search(r"^DRPC_WERROR:BOOL=(.*)", (bin_dir.parent / "CMakeCache.txt").read_text(), re.M)[1]
         self.options = [
             f"-DDRPC_URL=file://{origin}",
             f"-DDRPC_WERROR={werror}",
-            f"-DCMAKE_PROJECT_drpc_INCLUDE={launcher}",
+            f"-DCMAKE_PROJECT_drpc_INCLUDE={choice}",
             "-DCMAKE_BUILD_TYPE=Release",
             "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold",
             "-GNinja",
         ]
 
     def make(self, *options, targets=("all",)):
-        # ccache takes an old precompiled header for an input of the new one, and would then miss every object.
-        for header in self.bin.parent.glob("CMakeFiles/*/*.gch"):
-            header.unlink()
         output("cmake", "-S", self.project, "-B", self.build, *self.options, *options)
         output("cmake", "--build", self.build, "--parallel", JOBS, "--target", *targets)
 
