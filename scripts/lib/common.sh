@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+build=$root/build
 export DRPC_CACHE=${DRPC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/drpc}
 
 # ccache sees paths relative to the checkout, so that every checkout shares its results. It needs the sloppiness
@@ -57,11 +58,11 @@ use_python() {
 
 # configure [CMAKE_OPTION...]: options that are not named keep their last value.
 configure() {
-  cmake -S "$root" -B "$root/build" --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  cmake -S "$root" -B "$build" --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
     -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold "$@" >&2
 }
 
 # compile TARGET...
 compile() {
-  cmake --build "$root/build" --target "$@" >&2
+  cmake --build "$build" --target "$@" >&2
 }
