@@ -5,9 +5,9 @@
 #include <future>
 
 #include "client/wire/transport.h"
+#include "drpc-server/admin/admin_only.h"
 #include "drpc-server/admin/states.h"
 #include "drpc-server/gateway/failure.h"
-#include "drpc-server/grpc/caller.h"
 #include "drpc-server/workers/workers.h"
 #include "drpc/v1/admin.grpc.pb.h"
 
@@ -25,10 +25,11 @@ absl::Status Into(Response* response, absl::StatusOr<Response> result) {
   return result.status();
 }
 
-class AdminService final : public v1::Admin::Service {
+class AdminService final : public v1::Admin::Service, AdminOnly {
  public:
   AdminService(Gateway& gateway, Workers& workers, Deployments& deployments)
-      : gateway_(gateway),
+      : AdminOnly(gateway.access()),
+        gateway_(gateway),
         workers_(workers),
         deployments_(deployments),
         states_(deployments, gateway.engine().options().max_memory_bytes) {}
@@ -155,11 +156,6 @@ class AdminService final : public v1::Admin::Service {
   }
 
  private:
-  grpc::Status AsAdmin(ServerContext* context, const std::function<absl::Status()>& act) const {
-    const absl::Status allowed = CheckAdmin(gateway_.access(), *context);
-    return wire::ToGrpc(Presentable(allowed.ok() ? act() : allowed));
-  }
-
   grpc::Status Change(ServerContext* context, const std::string& name, v1::Deployment* response,
                       const Deployments::Change& change) const {
     return AsAdmin(context, [&] { return Into(response, deployments_.Apply(name, change)); });

@@ -5,10 +5,10 @@
 
 #include "client/wire/rows.h"
 #include "client/wire/transport.h"
+#include "drpc-server/admin/admin_only.h"
 #include "drpc-server/admin/states.h"
 #include "drpc-server/console/top_entries.h"
 #include "drpc-server/gateway/failure.h"
-#include "drpc-server/grpc/caller.h"
 #include "drpc-server/monitor/profile.h"
 #include "drpc/v1/console.grpc.pb.h"
 #include "trident/text/message.h"
@@ -35,10 +35,10 @@ trident::Table RowsOf(const v1::ProfileResponse& reply) {
   return std::move(one).Finish();
 }
 
-class ConsoleService final : public v1::Console::Service {
+class ConsoleService final : public v1::Console::Service, AdminOnly {
  public:
   ConsoleService(const Survey& survey, Invitations& invitations, bool tls)
-      : survey_(survey), invitations_(invitations), tls_(tls) {}
+      : AdminOnly(survey.gateway().access()), survey_(survey), invitations_(invitations), tls_(tls) {}
 
   grpc::Status Invite(ServerContext* context, const v1::InviteRequest* /*request*/,
                       grpc::ServerWriter<v1::Invitation>* writer) override {
@@ -99,11 +99,6 @@ class ConsoleService final : public v1::Console::Service {
   }
 
  private:
-  grpc::Status AsAdmin(ServerContext* context, const std::function<absl::Status()>& act) const {
-    const absl::Status allowed = CheckAdmin(survey_.gateway().access(), *context);
-    return wire::ToGrpc(Presentable(allowed.ok() ? Guarded(act) : allowed));
-  }
-
   absl::Status Encode(const trident::Table& table, v1::Rows& rows) const {
     const size_t limit = survey_.gateway().engine().options().max_reply_bytes;
     const std::string encoded = wire::EncodeRows(table, limit);

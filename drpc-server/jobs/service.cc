@@ -5,8 +5,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "client/wire/transport.h"
+#include "drpc-server/admin/admin_only.h"
 #include "drpc-server/gateway/failure.h"
-#include "drpc-server/grpc/caller.h"
 #include "drpc-server/jobs/light_job.h"
 #include "drpc/jobs.h"
 #include "drpc/v1/jobs.grpc.pb.h"
@@ -87,9 +87,10 @@ struct Named {
   std::shared_ptr<trident::Jobs> jobs;
 };
 
-class JobsService final : public v1::Jobs::Service {
+class JobsService final : public v1::Jobs::Service, AdminOnly {
  public:
-  JobsService(Gateway& gateway, Deployments& deployments) : gateway_(gateway), deployments_(deployments) {}
+  JobsService(Gateway& gateway, Deployments& deployments)
+      : AdminOnly(gateway.access()), gateway_(gateway), deployments_(deployments) {}
 
   grpc::Status Start(ServerContext* context, const v1::StartJobRequest* request, v1::JobRun* response) override {
     return AsAdmin(context, [&] {
@@ -179,14 +180,6 @@ class JobsService final : public v1::Jobs::Service {
   }
 
  private:
-  grpc::Status AsAdmin(ServerContext* context, const std::function<void()>& act) const try {
-    Must(CheckAdmin(gateway_.access(), *context));
-    act();
-    return grpc::Status::OK;
-  } catch (...) {
-    return wire::ToGrpc(Presentable(trident::CurrentFailure("")));
-  }
-
   grpc::Status WithRun(ServerContext* context, const v1::JobName& name, v1::JobRun& response,
                        const std::function<absl::StatusOr<JobStatus>(trident::Jobs&, uint64_t)>& act,
                        bool with_skipped = false) const {

@@ -6,9 +6,9 @@
 #include "absl/time/clock.h"
 #include "client/wire/reports.h"
 #include "client/wire/transport.h"
+#include "drpc-server/admin/admin_only.h"
 #include "drpc-server/gateway/call_meter.h"
 #include "drpc-server/gateway/failure.h"
-#include "drpc-server/grpc/caller.h"
 #include "drpc-server/monitor/profile.h"
 #include "drpc/v1/monitor.grpc.pb.h"
 #include "trident/trace.h"
@@ -51,9 +51,9 @@ void Describe(const CallRecord& call, v1::RecentCall& shown) {
   shown.set_nested(call.nested);
 }
 
-class MonitorService final : public v1::Monitor::Service {
+class MonitorService final : public v1::Monitor::Service, AdminOnly {
  public:
-  explicit MonitorService(const Survey& survey) : survey_(survey) {}
+  explicit MonitorService(const Survey& survey) : AdminOnly(survey.gateway().access()), survey_(survey) {}
 
   grpc::Status Plans(ServerContext* context, const v1::PlansRequest* request, v1::Report* response) override {
     return AsAdmin(context, [&] {
@@ -121,11 +121,6 @@ class MonitorService final : public v1::Monitor::Service {
   }
 
  private:
-  grpc::Status AsAdmin(ServerContext* context, const std::function<absl::Status()>& act) const {
-    const absl::Status allowed = CheckAdmin(survey_.gateway().access(), *context);
-    return wire::ToGrpc(Presentable(allowed.ok() ? act() : allowed));
-  }
-
   std::vector<Gateway::Metered> Chosen(const auto& request) const {
     std::vector<Gateway::Metered> functions = survey_.gateway().meters();
     std::erase_if(functions, [&](const Gateway::Metered& function) {
