@@ -63,7 +63,7 @@ void TakeKey(std::string_view& items, trident::Columns& keys) {
 
 std::string ToItems(const trident::Layer& layer) {
   std::string items;
-  trident::ForEachChange(layer, [&](std::string_view key, std::string_view entry) {
+  trident::ForEachChange(0, layer, [&](std::string_view key, std::string_view entry) {
     AddItem(key, items);
     AddItem(entry, items);
   });

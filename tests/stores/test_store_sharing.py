@@ -10,39 +10,40 @@ from waiting import until
 
 import drpc
 
-AGGREGATES = ["count", "sum", "min", "max", "avg", "count_distinct", "collect"]
+AGGREGATES = ["sum", "min", "max", "avg", "count_distinct", "collect"]
 
-EVERYTHING = f"""
-name: app
-states: {{{", ".join(f"{name}: {{}}" for name in AGGREGATES)}, trail: {{}}, notes: {{}}, windows: {{}}}}
-streams:
-  rows:
-    source: {{type: push, fields: [key, amount]}}
-    steps:
-      - as: rows
-{
-    "".join(
-        f'''      - from: rows
-      - group_by: key
-      - persistent_aggregate: {{state: {name}, {"" if name == "count" else "in: amount, "}fn: {name}, out: value}}
-'''
-        for name in AGGREGATES
-    )
-}      - from: rows
-      - group_by: key
-      - persistent_aggregate:
-          {{state: trail, in: amount, lua: {{init: "return 0", reduce: "return (acc * 31 + amount) % 1000003"}}, out: t}}
+FOLDS = """
       - from: rows
       - group_by: key
-      - window: {{size: 3, aggregate: {{in: amount, fn: collect, out: last}}, state: windows}}
+      - persistent_aggregate: {state: NAME, in: amount, fn: NAME, out: value}"""
+
+EVERYTHING = """
+name: app
+states: {count: {}, trail: {}, notes: {}, windows: {}, %s}
 functions:
   toggle:
-    - state_update: {{state: notes, key: args, lua: "if value then return nil, 0 end return true, 1", out: there}}
-  forget: [{{state_clear: {{state: notes}}}}]
-  notes: [{{state_scan: {{state: notes, out: [key, note]}}}}, {{sort: {{by: key}}}}]
-"""
+    - state_update: {state: notes, key: args, lua: "if value then return nil, 0 end return true, 1", out: there}
+  forget: [{state_clear: {state: notes}}]
+  notes: [{state_scan: {state: notes, out: [key, note]}}, {sort: {by: key}}]
+streams:
+  rows:
+    source: {type: push, fields: [key, amount]}
+    steps:
+      - as: rows
+      - group_by: key
+      - persistent_aggregate: {state: count, fn: count, out: n}
+      - from: rows
+      - group_by: key
+      - persistent_aggregate:
+          {state: trail, in: amount, lua: {init: "return 0", reduce: "return (acc * 31 + amount) & 65535"}, out: t}
+      - from: rows
+      - group_by: key
+      - window: {size: 3, aggregate: {in: amount, fn: collect, out: last}, state: windows}
+""".replace("%s", ", ".join(name + ": {}" for name in AGGREGATES))
+EVERYTHING += "".join(FOLDS.replace("NAME", name) for name in AGGREGATES)
 
-KEYS = ["", "a", "'; DROP TABLE drpc_entries; --", "\r\n*1\r\n", "\0", "é%s", "x" * 9000, "x" * 9000 + "y", 1, 1.5, None]
+LONG = "x" * 9000
+KEYS = ["", "a", "'; DROP TABLE drpc_entries; --", "\r\n*1\r\n", "\0", "é%s", LONG, LONG + "y", 1, 1.5, None]
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -60,7 +61,7 @@ def test_two_servers_on_a_store_give_what_one_embedded_store_gives(store, node, 
         else:
             key = str(draw.choice(KEYS))
             assert sides[0].ask(act, key) == sides[1].ask(act, key)
-    for state in [*AGGREGATES, "trail", "notes", "windows"]:
+    for state in [*AGGREGATES, "count", "trail", "notes", "windows"]:
         assert draw.choice(pair).entries(state) == alone.entries(state), state
     assert len(alone.entries("sum")) == len(KEYS)
 
@@ -82,6 +83,26 @@ def test_a_push_that_comes_to_two_servers_at_once_counts_once(store, node):
     for number in range(40):
         together(*(partial(one.push, [["a", 1]], push_id=str(number)) for one in nodes))
     assert nodes[0].ask("totals") == [[1, 40, 40]]
+
+
+def test_pushes_reach_a_table_once_and_their_bad_rows_are_set_aside(redis, postgres, node):
+    postgres.run("CREATE TABLE amounts (key text, amount int CHECK (amount >= 0))")
+    sink = f'- sink: {{type: sql, url: "{postgres.url}", table: amounts}}'
+    text = LEDGER.replace("steps:", f"on_error: skip\n    steps:\n      {sink}")
+    nodes = [node(text, redis.spec) for _ in range(2)]
+
+    def taken(one, number):
+        try:
+            return one.push([["a", number], ["a", -1]], push_id=str(number))
+        except drpc.UnavailableError as error:
+            assert "another server has yet to commit" in str(error)
+
+    for number in range(10):
+        together(*(partial(until, partial(taken, one, number)) for one in nodes))
+    assert postgres.rows("SELECT amount FROM amounts ORDER BY 1") == [[number] for number in range(10)]
+    assert nodes[0].ask("totals") == [[1, 45, 45]]
+    files = [path for one in nodes for path in one.server.data_dir.glob("dead-letters/app/*")]
+    assert sum(len(path.read_text().splitlines()) for path in files) == 10
 
 
 def test_a_call_sees_one_moment_through_many_reads(store, node):

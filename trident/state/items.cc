@@ -21,7 +21,7 @@ std::string_view TakeItem(std::string_view& items) {
   return std::exchange(items, items.substr(size)).substr(0, size);
 }
 
-void ForEachChange(const Layer& layer, const std::function<void(std::string_view, std::string_view)>& visit) {
+void ForEachChange(uint32_t id, const Layer& layer, const std::function<void(std::string_view, std::string_view)>& visit) {
   constexpr size_t kAtOnce = 1024;
   Budget budget;
   Columns keys(std::vector(layer.shape().key_fields, Type::kAny), budget);
@@ -34,11 +34,11 @@ void ForEachChange(const Layer& layer, const std::function<void(std::string_view
     keys.Clear();
     DecodeKeys(layer.keys().keys(), ids, keys.width(), keys);
     const std::span<const Column> columns = keys.view();
-    for (size_t row = 0; const uint32_t id : ids) {
+    for (size_t row = 0; const uint32_t place : ids) {
       key.clear();
       entry.clear();
-      disk::WriteKey(0, Tuple(columns, row++), key);
-      if (layer.at(id).present()) disk::WriteEntry(layer.at(id), layer.shape(), layer.expiry(id), entry);
+      disk::WriteKey(id, Tuple(columns, row++), key);
+      if (layer.at(place).present()) disk::WriteEntry(layer.at(place), layer.shape(), layer.expiry(place), entry);
       visit(key, entry);
     }
   }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "trident/state/disk_format.h"
+#include "trident/state/items.h"
 #include "trident/state/trouble.h"
 #include "trident/text/message.h"
 
@@ -21,24 +21,10 @@ constexpr size_t kLingeringBytes = size_t{32} << 20;
 class Encoder {
  public:
   void Add(uint32_t id, const Layer& layer) {
-    constexpr size_t kAtOnce = 1024;
-    Budget budget;
-    Columns keys(std::vector(layer.shape().key_fields, Type::kAny), budget);
-    std::vector<uint32_t> ids;
-    for (size_t first = 0; first < layer.size(); first += ids.size()) {
-      ids.resize(std::min(kAtOnce, layer.size() - first));
-      std::iota(ids.begin(), ids.end(), first);
-      keys.Clear();
-      DecodeKeys(layer.keys().keys(), ids, keys.width(), keys);
-      const std::span<const Column> columns = keys.view();
-      for (size_t row = 0; row < ids.size(); ++row) {
-        disk::WriteKey(id, Tuple(columns, row), bytes_);
-        const size_t key_end = bytes_.size();
-        const Entry entry = layer.at(ids[row]);
-        if (entry.present()) disk::WriteEntry(entry, layer.shape(), layer.expiry(ids[row]), bytes_);
-        ends_.emplace_back(key_end, bytes_.size());
-      }
-    }
+    ForEachChange(id, layer, [this](std::string_view key, std::string_view entry) {
+      const size_t key_end = bytes_.append(key).size();
+      ends_.emplace_back(key_end, bytes_.append(entry).size());
+    });
   }
 
   std::vector<Storage::Change> Sorted() const {

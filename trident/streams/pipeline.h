@@ -104,8 +104,8 @@ class Pipeline {
   // In a shared store: takes the turn to write, unless it has that, and throws Conflict if the record has changed.
   void Secure(std::optional<Turn>& turn);
   void CheckUnseen(std::span<const std::string> ids) const;
-  // Notes that pushes with these ids came at `time`, or with none forgets them.
-  Changes IdChanges(std::span<const std::string> ids, std::optional<int64_t> time) const;
+  // `seen` is as in PushQueue::Seen.
+  Changes IdChanges(std::span<const std::string> ids, const Value& seen, int64_t now) const;
   trident::Commit CommitOf(const Value& record) const;
   // Changes the record outside a batch, and waits for the disk.
   void Save(const std::function<void(StreamRecord&)>& change, std::vector<Changes> with = {});

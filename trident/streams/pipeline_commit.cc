@@ -143,7 +143,7 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
   trident::Commit commit = CommitOf(value);
   commit.sinks = sinks;
   commit.urgent = !work.backlog;
-  if (!push_ids.empty()) commit.changes.push_back(IdChanges(push_ids, work.now));
+  if (!push_ids.empty()) commit.changes.push_back(IdChanges(push_ids, true, work.now));
   const size_t bytes = transaction.written_bytes();
   const Store::Ticket ticket = transaction.Commit(std::move(commit));
   // In a shared store it keeps the turn until it is tracked, so that it hears of a loss before any later turn.
@@ -166,7 +166,7 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
 
 std::function<void(const absl::Status&)> Pipeline::EndOf(Work& work) const {
   auto end = work.rows != nullptr ? std::exchange(work.rows->end, nullptr) : nullptr;
-  if (!end || !plan_.pushed() || !plan_.commits_outside) return end;
+  if (!end || !plan_.pushed() || !(work.intended || record_.intent)) return end;
   // The record may have the rows, as its intent, so they must not be queued again.
   return [end = std::move(end)](const absl::Status& outcome) {
     const Error doubt = InDoubt("the stream was interrupted");
@@ -178,9 +178,9 @@ void Pipeline::Intend(Work& work) {
   if (work.rows != nullptr && plan_.source.replays == Replays::kIdentical && !work.range)
     work.range = work.rows->range();
   const std::vector<std::string> ids = record_.intent ? std::vector<std::string>() : PushQueue::IdsOf(work.rows.get());
-  // From here on the batch commits for certain, so its ids are taken now, before another server can.
+  // From here on a sink may have the rows, so their ids are taken now, before another server can.
   std::vector<Changes> taken;
-  if (sharing_ != Sharing::kNone && !ids.empty()) taken.push_back(IdChanges(ids, work.now));
+  if (sharing_ != Sharing::kNone && !ids.empty()) taken.push_back(IdChanges(ids, false, work.now));
   Save(
       [&](StreamRecord& record) {
         CheckUnseen(ids);
@@ -196,7 +196,7 @@ void Pipeline::GiveUp(Work& work, const absl::Status& why) {
     if (!record_.intent || work.exposed || IsStoreTrouble(why)) return absl::OkStatus();
     std::vector<Changes> freed;
     const std::vector<std::string> ids = PushQueue::IdsOf(work.rows.get());
-    if (sharing_ != Sharing::kNone && !ids.empty()) freed.push_back(IdChanges(ids, std::nullopt));
+    if (sharing_ != Sharing::kNone && !ids.empty()) freed.push_back(IdChanges(ids, nullptr, work.now));
     Save([](StreamRecord& record) { record.intent.reset(); }, std::move(freed));
     return absl::OkStatus();
   };

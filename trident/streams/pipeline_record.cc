@@ -66,12 +66,12 @@ void Pipeline::CheckUnseen(std::span<const std::string> ids) const {
   }
 }
 
-Changes Pipeline::IdChanges(std::span<const std::string> ids, std::optional<int64_t> time) const {
+Changes Pipeline::IdChanges(std::span<const std::string> ids, const Value& seen, int64_t now) const {
   std::vector<std::pair<std::string, Value>> records;
   records.reserve(ids.size());
-  for (const std::string& id : ids) records.emplace_back(id, time ? Value(true) : Value());
+  for (const std::string& id : ids) records.emplace_back(id, seen);
   Changes changes = WriteRecords(host_.slots[*plan_.push_ids], records, store_.collide_hashes());
-  if (time) changes.layer->ExpireAllAt(*time + host_.states.ttl(*plan_.push_ids)->count());
+  changes.layer->ExpireAllAt(now + host_.states.ttl(*plan_.push_ids)->count());
   return changes;
 }
 

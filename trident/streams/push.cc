@@ -111,7 +111,7 @@ class PushQueue::Reader final : public StreamSource {
     return taken;
   }
 
-  std::unique_ptr<SourceBatch> Join(const std::vector<Push>& pushes) {
+  std::unique_ptr<SourceBatch> Join(std::vector<Push>& pushes) {
     std::vector<std::string> given;
     for (const Push& push : pushes) {
       if (!push.id.empty()) given.push_back(push.id);
@@ -119,9 +119,13 @@ class PushQueue::Reader final : public StreamSource {
     const std::vector<Value> seen = given.empty() ? std::vector<Value>() : seen_(given);
     std::unordered_set<std::string> ids;
     std::vector<Table> fresh;
-    for (auto next = seen.begin(); const Push& push : pushes) {
-      if (push.id.empty() || ((next++)->is_null() && ids.insert(push.id).second)) fresh.push_back(push.rows);
+    for (auto next = seen.begin(); Push& push : pushes) {
+      const Value known = push.id.empty() ? Value() : *next++;
+      if (known.is_null() && (push.id.empty() || ids.insert(push.id).second)) fresh.push_back(push.rows);
+      if (known != Value(false)) continue;
+      std::exchange(push.done, nullptr)(absl::UnavailableError("another server has yet to commit a push with this id"));
     }
+    std::erase_if(pushes, [](const Push& push) { return push.done == nullptr; });
     TableBuilder table(queue_.schema_);
     for (const Table& rows : fresh) {
       for (size_t row = 0; fresh.size() > 1 && row < rows.size(); ++row) table.Add(RowOf(rows, row));
@@ -157,12 +161,12 @@ void PushQueue::Add(Table rows, std::string id, Done done) {
 }
 
 void PushQueue::End(std::vector<Push>& pushes, const absl::Status& outcome) {
-  if (!IsUnwritten(outcome)) {
-    for (const Push& push : pushes) push.done(outcome);
-    return;
-  }
-  const std::lock_guard lock(mutex_);
   for (Push& push : pushes) {
+    if (!(push.id.empty() ? IsUnwritten(outcome) : IsStoreTrouble(outcome))) {
+      push.done(outcome);
+      continue;
+    }
+    const std::lock_guard lock(mutex_);
     rows_ += push.rows.size();
     bytes_ += push.bytes;
     const auto place = std::ranges::lower_bound(pushes_, push.number, {}, &Push::number);

@@ -17,7 +17,7 @@ namespace trident {
 class PushQueue {
  public:
   using Done = std::function<void(absl::Status)>;
-  // For each id, null unless rows with it have been committed.
+  // For each id: true if its rows have been committed, false while another server is committing them, and else null.
   using Seen = std::function<std::vector<Value>(std::span<const std::string> ids)>;
 
   explicit PushQueue(const Schema& schema) : schema_(schema) {}
@@ -43,7 +43,7 @@ class PushQueue {
     uint64_t number;
   };
 
-  // Answers them, unless a shared store has not taken them: then they wait again, in their order.
+  // Answers them, unless a shared store has failed and they are safe to repeat: then they wait again, in order.
   void End(std::vector<Push>& pushes, const absl::Status& outcome);
 
   const Schema& schema_;

@@ -30,7 +30,7 @@ void WriteMaker::Make(const ChangesByTable& changes, int64_t now, SharedMoment& 
     SharedDatabase::Entries& entries = write.tables.emplace_back(table, change.cleared).entries;
     const Layers& layers = change.layers;
     if (!layers.empty()) {
-      ForEachChange(layers.size() == 1 ? *layers[0] : *Merge(layers, false, 0, collide_),
+      ForEachChange(0, layers.size() == 1 ? *layers[0] : *Merge(layers, false, 0, collide_),
                     [&](std::string_view key, std::string_view entry) {
                       entries.emplace_back(key.substr(sizeof(uint32_t)), entry);
                     });

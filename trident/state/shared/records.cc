@@ -29,7 +29,7 @@ std::vector<Value> ReadRecords(const StateView& records, std::span<const std::st
   Arena arena(budget);
   std::vector<ValueView> keys;
   keys.reserve(names.size());
-  for (const std::string& name : names) keys.push_back(arena.CopyText(name));
+  for (const std::string& name : names) keys.emplace_back(arena.CopyText(name));
   const Column column{Type::kAny, keys.data()};
   StateReader reader(budget, collide);
   std::vector<Value> values;
