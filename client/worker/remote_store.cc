@@ -44,7 +44,8 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
       const auto number = static_cast<uint32_t>(remote_.size());
       const std::shared_ptr<const trident::SharedStore> shared = specs[index].shared;
       specs[index] = wire::FromKind(answer.states().at(static_cast<int>(number)));
-      if ((specs[index].shared = shared) != nullptr) shared_.insert(slots[index]);
+      specs[index].shared = shared;
+      if (shared != nullptr) shared_.insert(slots[index]);
       remote_[slots[index]] = {.id = number, .shape = specs[index].shape.value_or(trident::StateShape())};
     }
     return slots;

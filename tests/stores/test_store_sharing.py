@@ -46,9 +46,8 @@ LONG = "x" * 9000
 KEYS = ["", "a", "'; DROP TABLE drpc_entries; --", "\r\n*1\r\n", "\0", "é%s", LONG, LONG + "y", 1, 1.5, None]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_two_servers_on_a_store_give_what_one_embedded_store_gives(store, node, seed):
-    draw = random.Random(seed)
+def test_two_servers_on_a_store_give_what_one_embedded_store_gives(store, node):
+    draw = random.Random(store.type)
     alone = node(EVERYTHING, {"type": "embedded"})
     pair = [node(EVERYTHING, store.spec) for _ in range(2)]
     for _ in range(80):

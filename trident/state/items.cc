@@ -21,7 +21,8 @@ std::string_view TakeItem(std::string_view& items) {
   return std::exchange(items, items.substr(size)).substr(0, size);
 }
 
-void ForEachChange(uint32_t id, const Layer& layer, const std::function<void(std::string_view, std::string_view)>& visit) {
+void ForEachChange(uint32_t id, const Layer& layer,
+                   const std::function<void(std::string_view, std::string_view)>& visit) {
   constexpr size_t kAtOnce = 1024;
   Budget budget;
   Columns keys(std::vector(layer.shape().key_fields, Type::kAny), budget);

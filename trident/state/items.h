@@ -15,6 +15,7 @@ void AddItem(std::string_view item, std::string& items);
 std::string_view TakeItem(std::string_view& items);
 
 // Visits each key in the disk format, for the state with that id, with its entry, which is empty if the key is deleted.
-void ForEachChange(uint32_t id, const Layer& layer, const std::function<void(std::string_view key, std::string_view entry)>& visit);
+void ForEachChange(uint32_t id, const Layer& layer,
+                   const std::function<void(std::string_view key, std::string_view entry)>& visit);
 
 }  // namespace trident

@@ -119,7 +119,7 @@ class LocalStore final : public Store {
     std::vector<Journal::Write> writes;
     for (Changes& changes : commit.changes) {
       if (changes.layer != nullptr) states_[changes.slot].writes += changes.layer->size();
-      Claim(std::move(changes), writes);
+      TakeName(std::move(changes), writes);
     }
     Swap(newest_, next);
     journal_.Add(last_ticket_ = ticket, std::move(writes), std::move(commit), next);
@@ -185,7 +185,7 @@ class LocalStore final : public Store {
     return slot;
   }
 
-  void Claim(Changes changes, std::vector<Journal::Write>& writes) {
+  void TakeName(Changes changes, std::vector<Journal::Write>& writes) {
     State& state = states_[changes.slot];
     if (changes.layer != nullptr && !state.owner && state.spec.keeping != Keeping::kOwn) {
       if (const std::optional<Slot> owner = OwnerOf(state.spec)) states_[*owner].owner = states_[*owner].listed = false;

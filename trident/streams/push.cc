@@ -119,7 +119,7 @@ class PushQueue::Reader final : public StreamSource {
     const std::vector<Value> seen = given.empty() ? std::vector<Value>() : seen_(given);
     std::unordered_set<std::string> ids;
     std::vector<Table> fresh;
-    for (auto next = seen.begin(); Push& push : pushes) {
+    for (auto next = seen.begin(); Push & push : pushes) {
       const Value known = push.id.empty() ? Value() : *next++;
       if (known.is_null() && (push.id.empty() || ids.insert(push.id).second)) fresh.push_back(push.rows);
       if (known != Value(false)) continue;

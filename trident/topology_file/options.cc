@@ -8,7 +8,7 @@ namespace {
 enum class StoreKind : uint8_t { kEmbedded, kMemory, kRedis, kPostgres };
 
 std::shared_ptr<const SharedStore> ReadSharedStore(StoreKind kind, const Setting& url, const std::string& name) {
-  const std::string text = url.Text();
+  const std::string& text = url.Text();
   try {
     return (kind == StoreKind::kRedis ? RedisStore : PostgresStore)(text, name);
   } catch (const Error& error) {
