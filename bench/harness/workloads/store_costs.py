@@ -65,19 +65,19 @@ def reads(bench: Bench, store: Database, callers: int) -> Sample:
         return Sample(post(connection, "seen", b"key")[1].decode(), figures)
 
 
-def batches(bench: Bench, store: Database, keys: int) -> Sample:
-    """Two servers take turns, so that no batch shares a commit, or finds its keys in its server's cache."""
+def batches(bench: Bench, store: Database, keys: int, count: int) -> Sample:
+    """Each is waited for, so that none shares a commit. If `count` servers take turns, none finds its keys cached."""
     rows, pushes = b"".join(b"key-%d\n" % key for key in range(keys)), 0
 
     def work() -> int:
         nonlocal pushes
         end = time.perf_counter() + bench.seconds
         while time.perf_counter() < end:
-            push(servers[pushes % 2][1], rows)
+            push(servers[pushes % count][1], rows)
             pushes += 1
         return pushes
 
-    with servers_of(bench, store, 2) as servers:
+    with servers_of(bench, store, count) as servers:
         figures = costs(store, work)
         if (seen := post(servers[0][1], "seen", b"key-0")[1].decode()) != f"[[{pushes}]]":
             raise BenchError(f"after {pushes} pushes a call saw {seen}")
@@ -89,8 +89,9 @@ def store_costs(bench: Bench) -> Iterator[Comparison]:
     works = {
         "A read of one key, one caller": partial(reads, callers=1),
         "A read of one key, 64 in flight": partial(reads, callers=64),
-        "A batch of 1 key": partial(batches, keys=1),
-        "A batch of 1,000 keys": partial(batches, keys=1000),
+        "A batch of 1 key, one server": partial(batches, keys=1, count=1),
+        "A batch of 1 key, servers in turn": partial(batches, keys=1, count=2),
+        "A batch of 1,000 keys, servers in turn": partial(batches, keys=1000, count=2),
     }
     with Redis(synced=True) as redis, Postgres(synced=True) as postgres:
         for work, measure in works.items():

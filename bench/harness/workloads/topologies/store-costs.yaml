@@ -9,3 +9,4 @@ streams:
 functions:
   seen:
     - state_query: {state: counts, in: args, out: n}
+    - project: n
