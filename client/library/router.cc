@@ -77,8 +77,8 @@ trident::Deadline Router::Assign() {
     }
     return trident::kNoDeadline;
   }
-  for (const uint64_t id : unassigned_) {
-    Route* route = servers_.Pick();
+  for (Route* route = nullptr; const uint64_t id : unassigned_) {
+    if (route == nullptr || servers_.several()) route = servers_.Pick();
     if (route == nullptr) return retry;
     if (const auto found = calls_.find(id); found != calls_.end()) Place(found, *route);
   }
