@@ -77,7 +77,7 @@ class Router final : Link::Listener {
   void OnEnded(Link& link, const absl::Status& status) override;
 
   trident::Deadline Assign();
-  void Place(Calls::iterator call, Route& route);
+  void Place(Calls::iterator found, Route& route);
   wire::Terms TermsOf(const Outstanding& call) const;
   void Send(Route& route);
   void Expire();
@@ -88,7 +88,7 @@ class Router final : Link::Listener {
 
   void OnSetback(Link& link, Calls::iterator call, wire::Response&& response);
   // The call, which has the link as its route or origin, will get no answer there. OK says that it was not begun.
-  void Lose(Link& link, Calls::iterator call, const absl::Status& why);
+  void Lose(Link& link, Calls::iterator found, const absl::Status& why);
   void LoseAll(Link& link, const absl::Status& why, bool lone_ones_too);
   void Watch();
   void Unassign(Outstanding& call);

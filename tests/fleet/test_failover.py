@@ -196,7 +196,10 @@ def test_admin_commands_reach_every_server_and_report_each(start):
 
     both = listed([first, second])
     lines = map(json.loads, succeed("status", "words", "--json", "--server", both).splitlines())
-    assert [(line["server"], line["state"]) for line in lines] == [(first.address, "active"), (second.address, "active")]
+    assert [(line["server"], line["state"]) for line in lines] == [
+        (first.address, "active"),
+        (second.address, "active"),
+    ]
     assert succeed("state", "list", "--server", both).count("ENTRIES") == 2
     assert command("state", "drop", "words", "--server", both).returncode == 2
     with subprocess.Popen([BIN / "drpc", "logs", "words", "-f", "--server", both], stdout=subprocess.PIPE) as logs:

@@ -5,6 +5,7 @@ import random
 import subprocess
 import time
 from collections import Counter
+from itertools import chain
 
 from fleet_support import BIN, freeze, listed, succeed, thaw
 from waiting import PATIENCE, repeating, until
@@ -124,7 +125,7 @@ def test_totals_stay_exact_and_no_read_fails(kafka, store, start, tmp_path):
         def divided():
             check()
             shares = [stream.partitions for stream in streams()]
-            return all(shares) and sorted(sum(map(list, shares), [])) == list(range(PARTITIONS))
+            return all(shares) and sorted(chain(*shares)) == list(range(PARTITIONS))
 
         until(divided, streams)
         wanted, visited, pushed = load.ordered.total() + 1, len(load.visited), len(load.pushed)

@@ -68,8 +68,8 @@ std::unique_ptr<SharedRun> SharedRun::Open(const History& history, const Bluepri
 }
 
 std::string SharedRun::KeyOf(const History& history, const JobPlan& job) {
-  Value server;
-  if (!job.options.shared && (server = history.Read(kServerId)).is_null()) {
+  Value server = job.options.shared ? Value() : history.Read(kServerId);
+  if (!job.options.shared && server.is_null()) {
     server = RandomName();
     history.store().Apply({.changes = {history.Write({{kServerId, server}})}});
   }

@@ -34,7 +34,7 @@ class SharedRun {
   // Null unless the topology has a state in a store that `history`'s shares. `key` names the head.
   static std::unique_ptr<SharedRun> Open(const History& history, const Blueprint& blueprint, std::string key,
                                          std::string token);
-  // The same on every server, unless the job is not to be shared.
+  // The same on every server, unless the job is not to be shared. Callers must take turns.
   static std::string KeyOf(const History& history, const JobPlan& job);
 
   // Takes part in the latest run, or begins the next, and returns its token. None if the schedule's time has been dealt

@@ -76,7 +76,9 @@ std::optional<JobStatus> Runs::Begin(JobRequest request, std::optional<int64_t> 
   const JobPlan& job = *prepared.job;
   prepared.compiler->Check(job);
 
+  Lock lock(mutex_);
   const std::string key = SharedRun::KeyOf(history_, job);
+  lock.unlock();
   const std::unique_ptr<SharedRun> shared = SharedRun::Open(history_, prepared.compiler->blueprint(), key, "");
   if (shared == nullptr ? !request.shared_start.empty() : restores) {
     throw Error(
@@ -88,8 +90,10 @@ std::optional<JobStatus> Runs::Begin(JobRequest request, std::optional<int64_t> 
   }
 
   Leftovers leftovers;
-  const absl::Cleanup discard = [&] { Discard(leftovers); };
-  Lock lock(mutex_);
+  const absl::Cleanup discard = [&] { 
+    if (lock.owns_lock()) lock.unlock();
+    Discard(leftovers); };
+  lock.lock();
   Run* last = nullptr;
   for (auto& [id, run] : runs_) {
     const JobStatus& status = run.record.status;

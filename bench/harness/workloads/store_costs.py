@@ -50,7 +50,7 @@ def costs(store: Database, work: Callable[[], int]) -> dict[Metric, float]:
     def clocks() -> tuple[float, float]:
         pid = store.process.pid
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return time.perf_counter(), sum(processor_seconds(int(each)) for each in [pid, *children])
+        return time.perf_counter(), sum(map(processor_seconds, [pid, *map(int, children)]))
 
     before, done, after = clocks(), work(), clocks()
     spent = zip((MICROSECONDS, STORE_TIME), before, after, strict=True)
@@ -95,7 +95,9 @@ def store_costs(bench: Bench) -> Iterator[Comparison]:
     }
     with Redis(synced=True) as redis, Postgres(synced=True) as postgres:
         for work, measure in works.items():
-            samples = bench.measure({"Redis": partial(measure, bench, redis), "PostgreSQL": partial(measure, bench, postgres)})
+            samples = bench.measure(
+                {"Redis": partial(measure, bench, redis), "PostgreSQL": partial(measure, bench, postgres)}
+            )
             for store in ("Redis", "PostgreSQL"):
                 for metric in (MICROSECONDS, STORE_TIME):
                     yield Comparison(f"{work}, {store}", metric, samples.figures(store, metric), "", [], 0)

@@ -90,7 +90,8 @@ class Endpoint:
         v6 = {f"[{address[0]}]:{port}" for family, *_, address in found if family == socket.AF_INET6}
         if len(v4) == len(v6) == 1:  # For one machine, gRPC tries each of its addresses.
             return [self]
-        return [replace(self, address=address, authority=self.address) for address in sorted(max(v4, v6, key=len))]
+        addresses = sorted(v6 if len(v6) > len(v4) else v4)
+        return [replace(self, address=address, authority=self.address) for address in addresses]
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
