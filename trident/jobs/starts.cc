@@ -90,9 +90,10 @@ std::optional<JobStatus> Runs::Begin(JobRequest request, std::optional<int64_t> 
   }
 
   Leftovers leftovers;
-  const absl::Cleanup discard = [&] { 
+  const absl::Cleanup discard = [&] {
     if (lock.owns_lock()) lock.unlock();
-    Discard(leftovers); };
+    Discard(leftovers);
+  };
   lock.lock();
   Run* last = nullptr;
   for (auto& [id, run] : runs_) {

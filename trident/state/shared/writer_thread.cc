@@ -60,9 +60,10 @@ bool SharedWriter::Take(Lock& lock) {
       std::this_thread::sleep_for(pause);
     }
     upkeep_.Hold(Writing(), token_);
-    wanted_ = lease.wanted;
     const EntryCache::Mark mark = cache_->Resume(lease.head);
     lock.lock();
+    // One who has written since our last turn is likely to again, and would wait while the lease lay idle here.
+    wanted_ = lease.wanted || mark.run != mark_.run;
     mark_ = mark;
     phase_ = Phase::kOpen;
   } catch (...) {
