@@ -236,6 +236,15 @@ def test_a_server_that_would_slice_it_otherwise_fails(fleet, old, new, cause):
     assert fleet.counts() == EXPECTED
 
 
+def test_servers_that_are_started_together_need_the_same_arguments(fleet):
+    first, odd, _ = fleet.members
+    succeed("deploy", fleet.file, "--set", "limit=1", "--server", odd.server.address)
+    fleet.open_gates()
+    done = command("job", "start", "etl.tally", "--wait", "--server", listed([first.server, odd.server]))
+    assert done.stderr.count("has other arguments on another server") == 1
+    assert fleet.counts() == EXPECTED
+
+
 def test_each_time_of_a_schedule_runs_once(start, redis, tmp_path):
     file = tmp_path / "ticks.yaml"
     file.write_text(f"""

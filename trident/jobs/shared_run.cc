@@ -90,6 +90,7 @@ SharedRun::Head SharedRun::Update(const std::function<bool(Head&)>& change) {
 }
 
 std::optional<std::string> SharedRun::Join(const JobPlan& job, const Start& start) {
+  if (!start.id.empty() && job.options.shared) RefuseOtherArguments(job, start.id);
   std::string replaced;
   bool passed = false;
   const auto join = [&](Head& head) {
@@ -117,6 +118,18 @@ std::optional<std::string> SharedRun::Join(const JobPlan& job, const Start& star
   token_ = Update(join).token;
   if (!replaced.empty()) Sweep(PrefixOf(replaced));
   return passed ? std::nullopt : std::optional(token_);
+}
+
+void SharedRun::RefuseOtherArguments(const JobPlan& job, const std::string& start) {
+  const std::string name = Cat("last start of job ", job.name);
+  Value last = records().Read({&name, 1})[0];
+  while (last.is_null() || last.items()[0].text() != start) {
+    if (records().CompareAndSet(name, last, Value::List({start, key_}))) return;
+    last = records().Read({&name, 1})[0];
+  }
+  if (last.items()[1].text() == key_) return;
+  throw Error(absl::StatusCode::kFailedPrecondition,
+              Cat("job ", Quote(job.name), " has other arguments on another server; deploy it with the same on all"));
 }
 
 void SharedRun::RefuseIfFilled(const JobPlan& job, const Head& head) const {

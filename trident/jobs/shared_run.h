@@ -68,6 +68,8 @@ class SharedRun {
   Head Update(const std::function<bool(Head&)>& change);
   // A run cannot go on once a state has been dropped that its completed slices went into.
   bool CancelIfEmptied(Head& head);
+  // Servers that are asked together would otherwise each have a run, and count the same rows.
+  void RefuseOtherArguments(const JobPlan& job, const std::string& start);
   void RefuseIfFilled(const JobPlan& job, const Head& head) const;
   void Sweep(const std::string& prefix);
 
