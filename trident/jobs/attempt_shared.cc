@@ -14,6 +14,8 @@ namespace {
 constexpr std::chrono::milliseconds kPoll(100);
 // A slice uses all cores, and a second fills its waits for the store. More would be kept from other servers.
 constexpr size_t kMostClaims = 2;
+// In one poll. Many idle servers would otherwise each ask for every slice that the others hold.
+constexpr size_t kMostAsks = 4;
 
 }  // namespace
 
@@ -75,8 +77,11 @@ class Attempt::Share {
       ++claims;
       if (is_done(unit) || !Claim(unit)) Yield(unit);
     }
-    for (Unit& unit : units_) {
-      if (claims == kMostClaims || unit.work.valid() || unit.failed || is_done(unit) || !Claim(unit)) continue;
+    for (size_t left = units_.size(), asks = 0; left > 0 && claims < kMostClaims && asks < kMostAsks; --left) {
+      Unit& unit = units_[next_++ % units_.size()];
+      if (unit.work.valid() || unit.failed || is_done(unit)) continue;
+      ++asks;
+      if (!Claim(unit)) continue;
       ++claims;
       unit.work = std::async(std::launch::async, [this, &unit] { Work(unit); });
     }
@@ -185,6 +190,7 @@ class Attempt::Share {
   Compiled& compiled_;
   Takers takers_;
   std::vector<Unit> units_;
+  size_t next_ = 0;
   // Whether any has. The attempt's lock guards this and each Unit::ended.
   bool ended_ = false;
 };
