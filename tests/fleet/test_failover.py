@@ -258,3 +258,17 @@ def test_a_name_stands_for_all_its_addresses(start, tmp_path):
             point_at(*numbers)
             print(*(f"at{number}" for number in numbers), file=follower.stdin, flush=True)
             assert follower.stdout.readline() == "ok\n"
+
+
+def test_a_push_goes_once_to_a_server_that_answers_and_any_with_the_store_reads_it(start, redis, tmp_path):
+    states = f"states: {{counts: {{store: {json.dumps({**redis.spec, 'name': 'common'})}}}}}"
+    (tmp_path / "writer.yaml").write_text(COUNTER.replace("states: {counts: {}}", states))
+    (tmp_path / "reader.yaml").write_text(f"{states}\nfunctions:\n{COUNTER.splitlines()[-1]}")
+    dead, frozen, writer = servers = [start("--deploy", tmp_path / "writer.yaml") for _ in range(3)]
+    reader = start("--deploy", tmp_path / "reader.yaml")
+    dead.kill()
+    freeze(frozen)
+    assert succeed("push", "counter.lines", "--server", listed(servers), stdin="a\nb\n") == "pushed 2 rows"
+    assert by_command(listed([dead, writer]), "add", "") == "[[3]]"
+    thaw(frozen)
+    assert reader.client.execute("total") == "[[3]]"
