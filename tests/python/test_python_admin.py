@@ -62,3 +62,44 @@ def test_only_the_variables_in_use_are_sent(monkeypatch):
         monkeypatch.setenv(name, "secret")
     text = b'arguments: {x: "${env:B}"}\na: ["1${env:A}", "${x}", "$${env:C}", {lua: "${env:D}"}]  # ${env:E}\n'
     assert Needs(text, {"x": "given"}).environment == {"A": "secret"}
+
+
+JOBS = """name: j
+arguments: {input: none}
+states: {counts: {}}
+jobs:
+  count:
+    source: {type: file, path: "${input}"}
+    steps: [{group_by: line}, {persistent_aggregate: {state: counts, fn: count, out: n}}]
+  slow:
+    source: {type: sequence, count: 1000000000000}
+    chunk: 1000
+    steps: [{project: n}]
+"""
+
+
+def test_jobs_and_the_entries_that_they_leave(drpc_server, tmp_path, monkeypatch):
+    # The last entry spans several messages.
+    admin, words = drpc_server.admin, ["a", "b\u2028c", "é" * 3_000_000]
+    (tmp_path / "jobs.yaml").write_text(JOBS)
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/words.txt").write_text("\n".join(words * 2))
+    admin.deploy(tmp_path / "jobs.yaml")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+
+    run = admin.wait_for_job(admin.start_job("j.count", arguments={"input": "words.txt"}).name)
+    assert (run.state, run.steps[0].read) == ("completed", 6)
+    assert {entry["key"][0]: entry["value"] for entry in admin.entries("j.counts")} == {word: [2] for word in words}
+    assert admin.wait_for_job(admin.start_job("j.count").name).state == "failed"
+
+    slow = admin.start_job("j.slow").name
+    assert admin.suspend_job(slow).state == admin.job_status(slow).state == "suspended"
+    assert admin.resume_job(slow).name == admin.start_job("j.slow", if_absent=True).name == slow
+
+    async def give_up():
+        other = drpc.AsyncAdmin(drpc_server.address, credentials=drpc_server.credentials)
+        await asyncio.wait_for(other.wait_for_job(slow), 0.3)
+
+    with pytest.raises(TimeoutError):
+        asyncio.run(give_up())
+    assert admin.cancel_job(slow).state == "cancelled"

@@ -27,7 +27,7 @@ def send_topology(line: Line, request: DeployRequest, path: FilePath) -> DeployR
     request.topology.folder = os.fsencode(Path(path).absolute().parent).decode(errors="backslashreplace")
     request.topology.working_folder = os.fsencode(Path.cwd()).decode(errors="backslashreplace")
     if not needs.files:
-        return line.unary("Deploy", request, DeployResponse)
+        return line.unary("Admin/Deploy", request, DeployResponse)
     return _pack_and_upload(line, request, {_uploaded_path(each): Path(path).parent / each for each in needs.files})
 
 
@@ -76,4 +76,4 @@ def _upload(line: Line, request: DeployRequest, archive: IO[bytes]) -> DeployRes
             yield UploadPart(piece=piece)
 
     archive.seek(0)
-    return line.upload("Upload", parts(), DeployResponse)
+    return line.upload("Admin/Upload", parts(), DeployResponse)

@@ -28,13 +28,13 @@ class Line:
         self._several = several
         self._options: dict[str, Any] = {"metadata": endpoints[0].metadata, "timeout": timeout}
         self._lock = threading.Lock()
-        self._channels: list[grpc.Channel] = []
+        self._channels: dict[str, grpc.Channel] = {}
         self._closed = False
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        for channel in self._channels:
+        for channel in self._channels.values():
             channel.close()
 
     def members(self) -> list[Endpoint]:
@@ -43,6 +43,7 @@ class Line:
         return servers if len(servers) > 1 or len(self._endpoints) > 1 else []
 
     def unary(self, name: str, request: Message, response: type[Response], member: Endpoint | None = None) -> Response:
+        """`name` is SERVICE/METHOD."""
         with self._connected(member) as channel:
             return channel.unary_unary(*_method(name, response))(request, **self._options)
 
@@ -62,13 +63,14 @@ class Line:
         with self._lock:
             if self._closed:
                 raise error_of(grpc.StatusCode.CANCELLED, "it was cancelled")
-            self._channels.append(servers[0].connect(HASTY_ALWAYS if member or self._several else None))
+            if (address := servers[0].address) not in self._channels:
+                self._channels[address] = servers[0].connect(HASTY_ALWAYS if member or self._several else None)
         try:
-            yield self._channels[-1]
+            yield self._channels[address]
         except grpc.RpcError as error:
             if never_connected(error):
                 cause = cause_of_failure(error.details())
-                raise UnavailableError(f"cannot reach {servers[0].address}: {cause}") from None
+                raise UnavailableError(f"cannot reach {address}: {cause}") from None
             raise error_of(error.code(), error.details()) from None
 
 
@@ -84,7 +86,7 @@ def servers_of(endpoints: list[Endpoint]) -> list[Endpoint]:
 
 
 def _method(name: str, response: type[Response]) -> tuple[str, Callable[[Message], bytes], Callable[[bytes], Response]]:
-    return f"/drpc.v1.Admin/{name}", lambda request: request.SerializeToString(), response.FromString
+    return f"/drpc.v1.{name}", lambda request: request.SerializeToString(), response.FromString
 
 
 class Caller:
