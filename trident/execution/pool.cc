@@ -1,6 +1,7 @@
 #include "trident/execution/pool.h"
 
 #include <algorithm>
+#include <system_error>
 
 namespace trident {
 
@@ -40,9 +41,15 @@ size_t Pool::Staff() {
 }
 
 size_t Pool::Recruit(size_t count) {
+  try {
+    while (threads_.size() < active_ + count) threads_.emplace_back([this] { Serve(); });
+  } catch (const std::system_error&) {
+    // The system has no more threads to give, so those that the pool has do the work.
+    if (threads_.empty()) throw;
+    count = threads_.size() - active_;
+  }
   active_ += count;
   waking_ += count;
-  while (threads_.size() < active_) threads_.emplace_back([this] { Serve(); });
   return count;
 }
 

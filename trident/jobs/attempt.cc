@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "trident/text/message.h"
 
 namespace trident {
 namespace {
+
+// Each slice takes two threads, so all at once could use up those that the process may have.
+constexpr unsigned kLeastAtOnce = 32;
 
 using std::chrono::duration_cast;
 using std::chrono::microseconds;
@@ -31,10 +35,17 @@ std::string EndsOf(Compiled& compiled) {
 }  // namespace
 
 bool Attempt::SideBySide(size_t count, const std::function<bool(size_t)>& act) {
+  const size_t at_once = std::min<size_t>(count, std::max(kLeastAtOnce, std::thread::hardware_concurrency()));
+  std::atomic<size_t> next = at_once;
+  const auto work = [&](size_t first) {
+    bool all = true;
+    for (size_t index = first; index < count; index = next++) all = act(index) && all;
+    return all;
+  };
   std::vector<std::future<bool>> others;
-  others.reserve(count);
-  for (size_t index = 1; index < count; ++index) others.push_back(std::async(std::launch::async, act, index));
-  bool all = count == 0 || act(0);
+  others.reserve(at_once);
+  for (size_t index = 1; index < at_once; ++index) others.push_back(std::async(std::launch::async, work, index));
+  bool all = work(0);
   for (std::future<bool>& other : others) all = other.get() && all;
   return all;
 }
