@@ -38,7 +38,9 @@ Exit Print(std::string_view result, std::string_view ending) {
 }
 
 Exit Failed(const absl::Status& status) {
-  return Report("drpc: " + absl::StatusCodeToString(status.code()) + ": ", status, Exit::kFailed);
+  const Exit exit = Report("drpc: " + absl::StatusCodeToString(status.code()) + ": ", status, Exit::kFailed);
+  if (absl::IsUnauthenticated(status)) Write("Give the token with --token-file FILE, or in $DRPC_TOKEN.\n", stderr);
+  return exit;
 }
 
 Exit WrongUse(const absl::Status& status) { return Report("drpc: ", status, Exit::kWrongUse); }

@@ -80,8 +80,9 @@ absl::Status Access::CheckServe(std::string_view caller, std::string_view functi
 
 absl::Status Access::CheckAdmin(std::string_view caller) {
   if (caller == kAdmin) return absl::OkStatus();
-  if (caller.empty()) return Fail(Failure::kUnauthenticated, "this needs the server's admin token");
-  return Fail(Failure::kNotAllowed, trident::Quote(caller) + " is not the admin; this needs the server's admin token");
+  const std::string need = "this needs the server's admin token, by default the file admin.token in its data folder";
+  if (caller.empty()) return Fail(Failure::kUnauthenticated, need);
+  return Fail(Failure::kNotAllowed, trident::Quote(caller) + " is not the admin; " + need);
 }
 
 absl::Status CheckTokens(const AccessOptions& options, const std::string& admin_token) {

@@ -18,9 +18,9 @@ absl::StatusOr<v1::PushRequest> ReadPush(const Access& access, Request& request)
   const std::string name = PercentDecode(std::string_view(request.path).substr(kPrefix.size())).value_or("");
   const std::string_view id = request.headers["idempotency-key"];
   const size_t dot = name.find('.');
-  if (dot == std::string::npos || !trident::IsUtf8(name) || !trident::IsUtf8(id)) {
-    return absl::InvalidArgumentError("the path is /api/v1/push/DEPLOYMENT.STREAM, and Idempotency-Key is text");
-  }
+  if (dot == std::string::npos || !trident::IsUtf8(name))
+    return absl::InvalidArgumentError("name the stream in the path, as in /api/v1/push/DEPLOYMENT.STREAM");
+  if (!trident::IsUtf8(id)) return absl::InvalidArgumentError("Idempotency-Key is not valid UTF-8");
   v1::PushRequest push;
   push.set_deployment(name.substr(0, dot));
   push.set_stream(name.substr(dot + 1));

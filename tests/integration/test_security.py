@@ -80,6 +80,13 @@ def test_servers_share_a_token_file(start_server, run, words, tmp_path):
     assert [run("drpc", "execute", "exclamation", "--server", one).stdout for one in servers] == ["!\n", "!\n"]
 
 
+def test_a_missing_token_comes_with_advice(start_server, run, tmp_path):
+    server = start_server("--data-dir", tmp_path / "own")
+    refused = run("drpc", "list", "--server", server.address)
+    assert "admin.token in its data folder\nGive the token with --token-file" in refused.stderr
+    assert run("drpc", "list", "--server", server.address, "--token-file", tmp_path / "own/admin.token").returncode == 0
+
+
 def test_tls(start_server, run, words, pem, monkeypatch):
     server = start_server("--tls-cert", pem / "server.pem", "--tls-key", pem / "server.key")
     monkeypatch.setenv("DRPC_SERVER", server.address)

@@ -24,6 +24,7 @@ size_t StateCatalog::Find(const std::string& name) const {
   for (const StateSpec& spec : specs_) {
     if (!spec.hidden()) names.push_back(spec.name);
   }
+  if (names.empty()) throw Error(Cat("no state ", Quote(name), "; declare it under `states`, or with NewState"));
   throw Error(Cat("no state ", Quote(name), "; the topology has ", Listed(names), Suggest(name, names)));
 }
 

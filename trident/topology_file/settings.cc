@@ -25,13 +25,16 @@ Shape PartOf(const Shape& shape, Shape::Kind kind) {
   return found != nullptr ? found->parts[0] : Shape();
 }
 
+// A key is set off as code. What is not under a key, such as "the file", has a name in words.
+std::string Spoken(const std::string& name) { return name.starts_with("the ") ? name : Cat("`", name, "`"); }
+
 }  // namespace
 
 void Setting::Fail(std::string_view must_be) const {
   constexpr std::array<std::string_view, 4> kKinds = {"empty", "", "a list", "a map"};
   const std::string found =
       node_->kind == Node::Kind::kScalar ? Quote(node_->text) : std::string(kKinds[static_cast<size_t>(node_->kind)]);
-  node_->Fail(Cat("`", name_, "` must be ", must_be, ", but is ", found));
+  node_->Fail(Cat(Spoken(name_), " must be ", must_be, ", but is ", found));
 }
 
 const std::string& Setting::Text() const {
@@ -113,7 +116,7 @@ Settings::Settings(const Setting& map) : map_(map), keys_(&KeysIn(map, Shape::Ki
     if (std::ranges::count(*keys_, value.name(), &Key::name) != 0) continue;
     const std::vector<std::string> keys = NamesOf(*keys_);
     const std::string nearest = Suggest(value.name(), keys);
-    throw FileError(line, Cat("`", map.name(), "` has no key ", Quote(value.name()),
+    throw FileError(line, Cat(Spoken(map.name()), " has no key ", Quote(value.name()),
                               nearest.empty() ? "; its keys are " + Listed(keys) : nearest));
   }
   for (const Key& key : *keys_) {
@@ -132,7 +135,7 @@ std::optional<Setting> Settings::Find(std::string_view key) const {
 
 Setting Settings::Get(std::string_view key) const {
   std::optional<Setting> found = Find(key);
-  if (!found) Fail(Cat("`", map_.name(), "` needs the key `", key, "`"));
+  if (!found) Fail(Cat(Spoken(map_.name()), " needs the key `", key, "`"));
   return *std::move(found);
 }
 

@@ -47,6 +47,11 @@ functions:
     - state_query: {state: count, in: args, out: n}
 # refused with t.yaml:4: function "f", step 1 (state_query): no state "count"
 ---
+functions:
+  f:
+    - state_query: {state: counts, in: args, out: n}
+# refused with t.yaml:3: function "f", step 1 (state_query): no state "counts"; declare it under `states`
+---
 states: {counts: {}}
 functions:
   f:
@@ -207,7 +212,7 @@ functions:
 # refused with only a stream has sinks
 ---
 function: {}
-# refused with t.yaml:1: `the file` has no key "function"; did you mean "functions"?
+# refused with t.yaml:1: the file has no key "function"; did you mean "functions"?
 ---
 functions:
   f: []
