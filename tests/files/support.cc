@@ -57,7 +57,7 @@ Reading::Reading(FileSourceOptions options, Opening opening) : position(opening.
     woke_.notify_all();
   };
   context_ = std::make_unique<SourceContext>(SourceContext{
-      opening.position, opening.partition, opening.partitions, opening.job, wake, [] { return false; },
+      opening.position, opening.partition, opening.partitions, opening.job, false, wake, [] { return false; },
       [this] { return now; }, [this](std::string_view line) { log.push_back(WithoutFolder(std::string(line))); },
       progress, engine});
   source = spec.open(*context_, schema);
