@@ -140,6 +140,7 @@ drpc_library(
   storm/trees.cc
   storm/wiring.cc
   streams/bad_rows.cc
+  streams/batch_mark.cc
   streams/group_runner.cc
   streams/log_sink.cc
   streams/outputs.cc
@@ -150,6 +151,7 @@ drpc_library(
   streams/push.cc
   streams/queue_full.cc
   streams/record.cc
+  streams/roster.cc
   streams/runner.cc
   streams/sources.cc
   streams/state_source.cc

@@ -92,3 +92,59 @@ def test_a_session_that_the_broker_refuses_is_shown(node, kafka, redis, at, coun
     brief = {"session.timeout.ms": 500, "heartbeat.interval.ms": 100}
     server = node(counting(at(kafka.topic(), group="brief", properties=brief), store=redis.spec))
     until(lambda: "Invalid session timeout" in server.stream().cause)
+
+
+def test_quiet_partitions_are_read_again_when_their_positions_are_lost(node, kafka, redis, member, counting):
+    topic = kafka.topic(3)
+    kafka.produce(topic, "abc")
+    server = node(counting(member(topic), store=redis.spec))
+    until_equal(lambda: server.ask("totals"), [[3, 3]])
+    redis.empty()
+    kafka.produce(topic, "d", partition=0)
+    until_equal(lambda: server.ask("totals"), [[4, 4]])
+
+
+def test_deployments_that_name_one_group_but_share_no_state_each_count_all(node, kafka, redis, member, counting):
+    topic = kafka.topic(4)
+    source = member(topic)
+    servers = [node(counting(source, store={**redis.spec, "name": name})) for name in ("one", "other")]
+    until_equal(lambda: [len(server.stream().partitions) for server in servers], [2, 2])
+    kafka.produce(topic, "abcd")
+    until_equal(lambda: [server.ask("totals") for server in servers], [[[4, 4]]] * 2)
+    assert "a `group` of its own" in servers[0].command("logs", "app")
+
+    # What it took on goes back to a server that does share its states.
+    servers[1].redeploy(counting(source, store={**redis.spec, "name": "one"}))
+    until_equal(lambda: [len(server.stream().partitions) for server in servers], [2, 2])
+
+
+def test_a_member_shows_the_counts_of_all_partitions(node, kafka, redis, member, counting):
+    topic = kafka.topic()
+    kafka.produce(topic, "abc")
+    topology = counting(member(topic), store=redis.spec)
+    servers = [node(topology), node(topology)]
+    until_equal(lambda: [server.stream().read for server in servers], [3, 3])
+    servers[0].command("deactivate", "app")
+    assert servers[0].stream().read == 3
+    servers[0].server.restart()
+    assert servers[0].stream().read == 3
+    assert servers[0].stream().last_commit
+
+
+def test_windows_still_close_after_a_move_to_a_topic_with_fewer_partitions(node, kafka, redis, member):
+    def topology(topic):
+        window = {"size": "1s", "time": "time", "lateness": "1ms", "aggregate": {"fn": "count", "out": "n"}}
+        steps = [{"window": window}, {"persistent_aggregate": {"state": "total", "in": "n", "fn": "sum", "out": "n"}}]
+        return {
+            "states": {"total": {"store": redis.spec}},
+            "streams": {"s": {"source": member(topic, timestamp="time"), "steps": steps}},
+            "functions": {"total": [{"state_query": {"state": "total", "out": "n"}}, {"project": "n"}]},
+        }
+
+    wide, narrow = kafka.topic(3), kafka.topic(2)
+    kafka.produce(wide, "abc", timestamps=[1000] * 3)
+    server = node(topology(wide))
+    until_equal(lambda: server.stream().read, 3)
+    kafka.produce(narrow, "de", timestamps=[5000] * 2)
+    server.redeploy(topology(narrow))
+    until_equal(lambda: server.ask("total"), [[3]])

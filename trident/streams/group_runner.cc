@@ -1,10 +1,14 @@
 // A stream whose partitions are divided among servers. Each that this one is given has a runner and a record of its
 // own.
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <thread>
 
+#include "trident/streams/record.h"
+#include "trident/streams/roster.h"
 #include "trident/streams/runner.h"
 #include "trident/text/message.h"
 
@@ -14,15 +18,21 @@ namespace {
 using State = StreamStatus::State;
 
 constexpr std::chrono::milliseconds kCheck(50);
+// How often it looks at what the other servers have done.
+constexpr std::chrono::seconds kRound(3);
 
 bool Halted(State state) { return state == State::kSuspended || state == State::kFailed; }
 
-void AddTo(StreamStatus& all, const StreamStatus& one) {
+void AddCounts(StreamStatus& all, const StreamStatus& one) {
   for (const auto count : {&StreamCounts::batches, &StreamCounts::read, &StreamCounts::written, &StreamCounts::filtered,
                            &StreamCounts::skipped, &StreamCounts::late}) {
     all.counts.*count += one.counts.*count;
   }
   all.last_commit = std::max(all.last_commit, one.last_commit);
+}
+
+void AddTo(StreamStatus& all, const StreamStatus& one) {
+  AddCounts(all, one);
   all.watermark = std::max(all.watermark, one.watermark);
   all.lag = all.lag && one.lag ? std::optional(*all.lag + *one.lag) : std::nullopt;
   if (Halted(all.state) || (!Halted(one.state) && one.state != State::kRetrying)) return;
@@ -33,7 +43,13 @@ void AddTo(StreamStatus& all, const StreamStatus& one) {
 class GroupRunner final : public StreamRunner {
  public:
   GroupRunner(std::shared_ptr<const void> topology, const StreamPlan& plan, const Host& host, RunnerOptions options)
-      : topology_(std::move(topology)), plan_(plan), host_(host), options_(std::move(options)) {}
+      : topology_(std::move(topology)), plan_(plan), host_(host), options_(std::move(options)) {
+    try {
+      if (store().trouble(records()).ok()) ShowRecords(*(*store().ForRun(false, After(kShowingTime)))[records()]);
+    } catch (const Error&) {
+      // The next round shows them.
+    }
+  }
 
   ~GroupRunner() override { Stop(); }
 
@@ -47,6 +63,9 @@ class GroupRunner final : public StreamRunner {
     std::unique_lock lock(mutex_);
     StreamStatus all{.state = state_, .cause = cause_, .lag = 0};
     const Runners runners = runners_;
+    for (const auto& [partition, status] : stored_) {
+      if (!runners.contains(partition)) AddCounts(all, status);
+    }
     lock.unlock();
     if (all.state != State::kRunning) all.lag.reset();
     all.partitions.emplace();
@@ -64,8 +83,10 @@ class GroupRunner final : public StreamRunner {
     Show(State::kRunning, absl::OkStatus());
     try {
       membership_ = plan_.source.join(
-          {[this](std::vector<size_t> owned, size_t partitions) { Assign(std::move(owned), partitions); },
+          {[this](const std::vector<size_t>& owned, size_t partitions) { Assign(owned, partitions); },
            [this](const absl::Status& why) { Show(why.ok() ? State::kRunning : State::kRetrying, why); }, host_.log});
+      leaving_ = false;
+      watcher_ = std::thread([this] { Watch(); });
     } catch (...) {
       const absl::Status cause = CurrentFailure("");
       host_.log(Cat("stream ", Quote(name()), " is suspended: ", std::string(cause.message())));
@@ -102,6 +123,9 @@ class GroupRunner final : public StreamRunner {
  private:
   using Runners = std::map<size_t, std::shared_ptr<StreamRunner>>;
 
+  Store& store() const { return *host_.store; }
+  Slot records() const { return host_.slots[plan_.records]; }
+
   Runners runners() const {
     const std::lock_guard lock(mutex_);
     return runners_;
@@ -114,25 +138,83 @@ class GroupRunner final : public StreamRunner {
     changed_.notify_all();
   }
 
+  void ShowRecords(const StateView& view) {
+    std::map<size_t, StreamStatus> stored;
+    ForEachRecord(view, Cat(StreamRecord::kPrefix, name(), kPartitionOf), store().collide_hashes(),
+                  [&](std::string_view partition, ValueView value) {
+                    const StreamRecord record = StreamRecord::FromValue(value);
+                    if (record.counts.batches == 0) return;
+                    stored[std::stoul(std::string(partition))] = {.counts = record.counts, .last_commit = record.time};
+                  });
+    const std::lock_guard lock(mutex_);
+    stored_.swap(stored);
+  }
+
+  void Watch() {
+    const GiveUp leaving = [this] { return leaving_.load(); };
+    Roster roster(store(), records(), name(), leaving);
+    for (std::unique_lock lock(mutex_); !leaving_;) {
+      const Assignment assignment = assignment_;
+      lock.unlock();
+      try {
+        const std::shared_ptr<const Snapshot> now = store().ForRun(true, leaving);
+        ShowRecords(*(*now)[records()]);
+        Adopt(assignment, roster.Keep(assignment, *(*now)[records()]));
+      } catch (const std::exception&) {
+        // The runners meet the store's trouble too, and show it.
+      }
+      lock.lock();
+      changed_.wait_for(lock, kRound, [&] { return leaving_ || assignment_ != assignment; });
+    }
+  }
+
   void Leave() {
+    if (const std::lock_guard lock(mutex_); !leaving_.exchange(true)) changed_.notify_all();
+    if (watcher_.joinable()) watcher_.join();
     membership_ = nullptr;
     Assign({}, 0);
   }
 
-  void Assign(std::vector<size_t> owned, size_t partitions) {
+  void Assign(const std::vector<size_t>& owned, size_t partitions) {
+    const std::lock_guard turn(assigning_);
+    std::unique_lock lock(mutex_);
     // Each runner's windows wait for the partitions that it was told of.
-    const bool recount = std::exchange(partitions_, partitions) != partitions && !plan_.windows.empty();
+    const bool recount = assignment_.partitions != partitions && !plan_.windows.empty();
+    assignment_ = {{owned.begin(), owned.end()}, partitions, std::chrono::steady_clock::now()};
+    changed_.notify_all();
+    lock.unlock();
+    Run(assignment_.owned, recount);
+  }
+
+  void Adopt(const Assignment& assignment, std::set<size_t> unread) {
+    const std::lock_guard turn(assigning_);
+    if (assignment != assignment_) return;
+    for (const Runners running = runners(); const size_t partition : unread) {
+      if (running.contains(partition)) continue;
+      host_.log(Cat("stream ", Quote(name()), " takes on partition ", partition, " of ", plan_.source.description,
+                    ", which no server reads into its states; if another program, stream or deployment has it, give "
+                    "this stream a `group` of its own"));
+    }
+    unread.insert(assignment.owned.begin(), assignment.owned.end());
+    Run(std::move(unread), false);
+  }
+
+  // Stops the runners of all other partitions, and with `anew` those of these too.
+  void Run(std::set<size_t> owned, bool anew) {
     Runners kept = runners();
     std::erase_if(kept, [&](const auto& one) {
-      const bool stays = !recount && std::erase(owned, one.first) != 0;
-      if (!stays) one.second->Stop();
-      return !stays;
+      if (!anew && owned.erase(one.first) != 0) return false;
+      one.second->Stop();
+      StreamStatus last = one.second->status();
+      const std::lock_guard lock(mutex_);
+      stored_[one.first] = std::move(last);
+      return true;
     });
     for (const size_t partition : owned) {
       RunnerOptions options = options_;
       options.record = PartitionRecord(plan_.name, partition);
       options.partition = partition;
-      options.partitions = partitions;
+      options.partitions = assignment_.partitions;
       (kept[partition] = NewLoneRunner(topology_, plan_, host_, std::move(options)))->Start();
     }
     const std::lock_guard lock(mutex_);
@@ -143,16 +225,23 @@ class GroupRunner final : public StreamRunner {
   const StreamPlan& plan_;
   const Host& host_;
   const RunnerOptions options_;
-  size_t partitions_ = 0;  // Assign's own.
 
   std::mutex controlling_;  // Start and Stop take turns.
   std::shared_ptr<void> membership_;
+  std::thread watcher_;
+  std::atomic<bool> leaving_ = false;
+
+  // Held while runners are started and stopped. `assignment_` changes under both this and `mutex_`.
+  std::mutex assigning_;
 
   mutable std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
   State state_ = State::kStopped;
   absl::Status cause_;
+  Assignment assignment_;
   Runners runners_;
+  // The counts of each partition, as last seen. A runner's are newer.
+  std::map<size_t, StreamStatus> stored_;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@ namespace trident {
 namespace {
 
 constexpr size_t kDefaultMaxRows = 65'536;
+// How often a stream looks whether its shared record has been dropped or lost, in milliseconds.
+constexpr int64_t kRecheck = 3000;
 
 }  // namespace
 
@@ -52,6 +54,7 @@ Pipeline::Pipeline(const Surroundings& surroundings)
   }
   context_.position = record_.position;
   if (!plan_.windows.empty()) wake_at_ = idle_since_;
+  if (takes_turns()) check_at_ = idle_since_ + kRecheck;
   ended_ = context_.job && record_.ended;
   if (ended_) return;
   const auto seen = [this](std::span<const std::string> ids) { return Read(*plan_.push_ids, ids); };
@@ -60,18 +63,25 @@ Pipeline::Pipeline(const Surroundings& surroundings)
   OpenOutputs();
 }
 
+// Whoever has no record of a stream gives its rows again: another replica, or any server once a shared store is
+// emptied.
+std::string Pipeline::ReplicaName() const {
+  const SourceSpec& source = plan_.source;
+  if (takes_turns()) return source.rereads || context_.member ? Cat(name(), " ", source.description) : "";
+  return context_.job || source.common.empty() ? "" : Cat(name(), " ", source.common);
+}
+
 void Pipeline::OpenOutputs() {
   std::optional<SinkSpec> dead_letters = plan_.options.on_error.dead_letters;
   if (!dead_letters) dead_letters = host_.dead_letters ? host_.dead_letters(name()) : LogSink();
   const bool durable = sharing_ != Sharing::kNone ||
                        (store_.durable() && host_.states.specs()[plan_.records].keeping == Keeping::kDurable);
-  const bool replica = !context_.job && !plan_.source.common.empty() && sharing_ == Sharing::kNone;
   // To a sink, the partitions of a stream are streams of their own.
   const auto [partition, partitions] =
       context_.job ? std::pair(context_.partition, context_.partitions) : std::pair<size_t, size_t>(0, 1);
   outputs_.emplace(plan_.sinks, *std::move(dead_letters),
                    SinkContext{"", context_.job, durable, partition, partitions, around_.options.run, host_.log,
-                               around_.stopping, replica ? Cat(plan_.name, " ", plan_.source.common) : ""},
+                               around_.stopping, ReplicaName()},
                    server_tag_, record_.sinks, [this](const std::string& sink, const std::string& saved) {
                      Save([&](StreamRecord& record) { record.sinks[sink] = saved; });
                    });
@@ -92,6 +102,12 @@ std::optional<Pipeline::Work> Pipeline::Next() {
     return Work{*intent, intent->range ? source_->Replay(*intent->range) : nullptr, false, true, true};
   }
   const int64_t now = host_.now();
+  if (now >= check_at_) {
+    CheckRecord();
+    check_at_ = now + kRecheck;
+  }
+  // A sink knows a batch by its time too, even one that cannot be replayed.
+  const int64_t time = record_.intent ? record_.intent->now : now;
   const size_t max_rows = plan_.options.max_rows.value_or(context_.job ? kWholeInput : kDefaultMaxRows);
   StreamSource::Poll poll;
   if (!Lingers(now, max_rows)) {
@@ -100,7 +116,7 @@ std::optional<Pipeline::Work> Pipeline::Next() {
   }
   caught_up_ = context_.member && !waiting_since_ && around_.progress.lag == 0;
   if (poll.batch != nullptr && poll.batch->empty() && !poll.ended) {
-    return Work{{.tick = true, .now = now, .idle_since = idle_since_}, std::move(poll.batch)};
+    return Work{{.tick = true, .now = time, .idle_since = idle_since_}, std::move(poll.batch)};
   }
   if (poll.batch != nullptr) idle_since_ = now;
   // A job with no input still has its one batch, in which a count is 0.
@@ -110,7 +126,7 @@ std::optional<Pipeline::Work> Pipeline::Next() {
     return std::nullopt;
   }
   return Work{
-      {.tick = tick, .last = poll.ended, .now = now, .idle_since = idle_since_}, std::move(poll.batch), poll.backlog};
+      {.tick = tick, .last = poll.ended, .now = time, .idle_since = idle_since_}, std::move(poll.batch), poll.backlog};
 }
 
 bool Pipeline::Lingers(int64_t now, size_t max_rows) {

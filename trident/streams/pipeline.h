@@ -1,6 +1,7 @@
 // One stream between its opening and its closing: it takes batches from the source, runs them and commits them.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -70,7 +71,7 @@ class Pipeline {
 
   // None if there is nothing to do before ask_at(), or if the input has ended().
   std::optional<Work> Next();
-  int64_t ask_at() const { return std::min(ask_at_, wake_at_); }
+  int64_t ask_at() const { return std::min({ask_at_, wake_at_, check_at_}); }
   bool ended() const { return ended_; }
 
   absl::Status Try(Work& work);
@@ -85,6 +86,9 @@ class Pipeline {
 
  private:
   std::string name() const { return RecordName(plan_, around_.options); }
+  // Whether it is a stream, or a partition of one, that passes from server to server.
+  bool takes_turns() const { return sharing_ == Sharing::kOne || sharing_ == Sharing::kPartitions; }
+  std::string ReplicaName() const;
   void OpenOutputs();
   bool Lingers(int64_t now, size_t max_rows);
   uint64_t SkipsLeft() const;
@@ -101,7 +105,9 @@ class Pipeline {
   std::string ServerTag() const;
   std::vector<Value> Read(size_t state, std::span<const std::string> names) const;
   void Adopt(Value stored);
-  // In a shared store: takes the turn to write, unless it has that, and throws Conflict if the record has changed.
+  // Throws Conflict if its record in a shared store has changed.
+  void CheckRecord();
+  // The same, having taken the turn to write, unless it has that.
   void Secure(std::optional<Turn>& turn);
   void CheckUnseen(std::span<const std::string> ids) const;
   // `seen` is as in PushQueue::Seen.
@@ -130,6 +136,7 @@ class Pipeline {
   bool caught_up_ = false;
   int64_t ask_at_ = kNever;
   int64_t wake_at_ = kNever;
+  int64_t check_at_ = kNever;
   int64_t idle_since_;
   std::optional<int64_t> waiting_since_;
   Store::Ticket last_ticket_ = 0;

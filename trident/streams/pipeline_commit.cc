@@ -101,6 +101,8 @@ absl::Status Pipeline::Run(Work& work, SourceBatch* rows, std::vector<BadRow> ba
     const absl::Cleanup close = [this] { outputs_.reset(); };
     Drain();
   }
+  // A sink refuses a server that another has overtaken, which is no fault of the stream's.
+  if (plan_.commits_outside && !trial && !IsStoreTrouble(outcome) && !around_.halting()) CheckRecord();
   return outcome;
 }
 

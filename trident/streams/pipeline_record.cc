@@ -51,6 +51,11 @@ void Pipeline::Adopt(Value stored) {
 void Pipeline::Secure(std::optional<Turn>& turn) {
   if (sharing_ == Sharing::kNone) return;
   if (!in_turn_ && !turn) turn.emplace(store_, KeyLocks::Request{.slot = host_.slots[plan_.records]}, around_.halting);
+  CheckRecord();
+}
+
+void Pipeline::CheckRecord() {
+  if (sharing_ == Sharing::kNone) return;
   // What follows a commit that was lost must not commit, though the turn may be a new one.
   AwaitInFlight(SIZE_MAX);
   Value stored = Read(plan_.records, {&key_, 1})[0];

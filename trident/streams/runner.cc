@@ -19,7 +19,6 @@ constexpr milliseconds kLongestWait(60'000);
 constexpr milliseconds kLongestOutageWait(2000);
 constexpr milliseconds kAbandonCheck(50);
 constexpr milliseconds kStandbyCheck(250);
-constexpr milliseconds kShowingTime(500);
 constexpr size_t kDefaultRetries = 3;
 
 class Runner final : public StreamRunner {

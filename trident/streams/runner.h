@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 
 #include "trident/execution/run_pool.h"
@@ -17,6 +18,9 @@ enum class Sharing : uint8_t {
 };
 
 Sharing SharingOf(const StreamPlan& plan, const Host& host);
+
+// How long a runner's maker waits for a shared store's counts.
+inline constexpr std::chrono::milliseconds kShowingTime(500);
 
 // The record of a partition is named by its stream, this, its number and a bracket.
 inline constexpr std::string_view kPartitionOf = " (partition ";

@@ -94,8 +94,9 @@ class Closing final : public Sink, public Source {
 
   // The time that every partition has got to. `own` is the greatest of the batch.
   int64_t Slowest(WindowClock& clock, int64_t own) const {
-    if (batch().partitions == 1 && clock.marks.empty()) return clock.newest;
-    clock.marks.resize(std::max(clock.marks.size(), batch().partitions));
+    // An earlier version's topic may have had more.
+    clock.marks.resize(batch().partitions == 1 ? 0 : batch().partitions);
+    if (clock.marks.empty()) return clock.newest;
     WindowClock::Mark& mark = clock.marks[batch().partition];
     mark.time = std::max(mark.time, own);
     if (batch().now >= mark.noted + kSettlingTime) {

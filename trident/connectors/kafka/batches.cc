@@ -62,12 +62,14 @@ class Fetching final : public Batch {
   void Open() {
     const std::string& topic = origin_->options.topic.name;
     Offsets from = Position::FromText(span_.from).topics[topic];
-    const Offsets until = Position::FromText(span_.to).topics[topic];
+    Position to = Position::FromText(span_.to);
+    const Offsets& until = to.topics[topic];
     std::erase_if(from, [&](const auto& start) { return until.at(start.first) == start.second; });
     reader_.emplace(origin_->options, context_, Room(from.size()));
     if (from.empty()) return;
     const Extent extent = Extent::Of(reader_->client(), [&](int32_t partition) { return until.contains(partition); });
     extent.CheckReaches(until, origin_->options.topic);
+    CheckLandmark(to.landmarks[topic], reader_->client(), origin_->options.topic);
     extent.PassDeleted(from, origin_->options, context_);
     reader_->Start(from, until);
   }

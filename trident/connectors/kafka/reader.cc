@@ -60,6 +60,7 @@ void Reader::Fill() {
   const bool survey = client_.TakeLoss() || std::chrono::steady_clock::now() >= next_survey_;
   if (survey) {
     partitions_seen_ = client_.CountPartitions();
+    surveyed_ = true;
     next_survey_ = std::chrono::steady_clock::now() + options_.discover;
   }
   // librdkafka takes up to a second to see that a queue has room again, unless a request wakes its thread.

@@ -28,6 +28,8 @@ class Reader {
   void Await();
   // How many partitions the topic had when Fill last asked; 0 until it has.
   int32_t partitions_seen() const { return partitions_seen_; }
+  // Whether Fill has asked since this last did.
+  bool TakeSurvey() { return std::exchange(surveyed_, false); }
 
   // Takes up to that many messages, the earliest first, so that no partition runs ahead and makes the others' rows late
   // for a window. So it stops when it needs more of a partition that is behind.
@@ -41,6 +43,7 @@ class Reader {
   Room room_;
   std::chrono::steady_clock::time_point next_survey_;
   int32_t partitions_seen_ = 0;
+  bool surveyed_ = false;
 
   std::mutex mutex_;
   std::condition_variable arrived_;

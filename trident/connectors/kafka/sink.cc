@@ -6,6 +6,7 @@
 #include "trident/connectors/kafka/encoding.h"
 #include "trident/connectors/kafka/producer.h"
 #include "trident/data/stable_hash.h"
+#include "trident/streams/batch_mark.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -23,11 +24,17 @@ class Sink final : public StreamSink {
   void Begin(const BatchInfo& batch) override {
     batch_ = batch;
     batch_.writer = {};
-    writer_ = std::to_string(StableHash(batch.writer));
-    // All replicas use one id, so that each finds the others' marks.
-    const std::string_view name = context_.replica.empty() ? batch.writer : context_.replica;
-    id_ = batch.exactly_once ? Cat("drpc-", StableHash(name)) : "";
+    mark_ = BatchMark::Of(batch);
     sent_ = false;
+    if (producer_ != nullptr || batch.trial) return;
+    // Even for a batch of no messages, whose number might overtake a mark unseen.
+    const std::string id =
+        batch.exactly_once ? Cat("drpc-", StableHash(BatchMark::NameOf(batch, context_.replica))) : "";
+    auto producer = std::make_unique<Producer>(options_->topic, id, context_);
+    // One that is refused should not fence off the one that writes.
+    if (batch.exactly_once) mark_.Repeats(LastOf(*producer), TitleOf(options_->topic));
+    producer_ = std::move(producer);
+    last_.reset();
   }
 
   bool Encode(const Chunk& rows, std::string& bytes) const override {
@@ -43,16 +50,16 @@ class Sink final : public StreamSink {
 
   void WriteEncoded(std::string_view bytes) override {
     if (batch_.trial || bytes.empty()) return;
-    if (producer_ == nullptr) Connect();
-    if (batch_.exactly_once && marked_ >= batch()) return;
+    if (batch_.exactly_once && !last_) TakeOver();
+    if (batch_.exactly_once && mark_.Repeats(*last_, TitleOf(options_->topic))) return;
     sent_ = true;
     Encoding::ForEach(bytes, [this](const Message& message) { producer_->Send(message); });
   }
 
   std::string Commit() override {
     if (!sent_) return "";
-    producer_->Commit({batch(), writer_});
-    marked_ = batch();
+    producer_->Commit({mark_.batch, mark_.note});
+    last_ = mark_;
     sent_ = false;
     return "";
   }
@@ -63,53 +70,38 @@ class Sink final : public StreamSink {
   }
 
  private:
-  int64_t batch() const { return static_cast<int64_t>(batch_.id); }
-
-  [[noreturn]] void Refuse(std::string_view why) const {
-    throw Error(absl::StatusCode::kFailedPrecondition, Cat(TitleOf(options_->topic), ": ", why));
+  static BatchMark LastOf(Producer& producer) {
+    const std::optional<Producer::Mark> mark = producer.ReadMark();
+    return mark ? BatchMark{mark->offset, mark->note} : BatchMark();
   }
 
-  void Connect() {
-    auto producer = std::make_unique<Producer>(options_->topic, id_, context_);
-    if (batch_.exactly_once) {
-      // A replica that is refused should not fence off the one that writes.
-      if (!context_.replica.empty()) CheckReplica(producer->ReadMark());
-      producer->TakeOver();
-      const std::optional<Producer::Mark> mark = producer->ReadMark();
-      if (!context_.replica.empty()) CheckReplica(mark);
-      if (!mark) CheckNotForgotten();
-      marked_ = mark ? mark->offset : 0;
-    }
+  void TakeOver() {
+    std::unique_ptr<Producer> producer = std::move(producer_);
+    producer->TakeOver();
+    const BatchMark last = LastOf(*producer);
+    if (last.batch == 0) CheckNotForgotten();
+    last_ = last;
     producer_ = std::move(producer);
-  }
-
-  void CheckReplica(const std::optional<Producer::Mark>& mark) const {
-    if (!mark || (mark->note == writer_ && mark->offset <= batch())) return;
-    Refuse(Cat(
-        mark->note == writer_ ? "it has later batches of this stream than the state, which must be an old copy"
-                              : "another server writes this stream to it, or this one did before its state was dropped",
-        ", so its rows would come twice; let servers divide the source through a shared store, or give the source "
-        "another `group` to write them again"));
   }
 
   void CheckNotForgotten() const {
     const auto age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::milliseconds(batch_.time);
     if (age < kMarksLast) return;
-    Refuse(
-        "a batch was cut off so long ago that Kafka may have forgotten whether it has it; deploy once with "
-        "`guarantee: at_least_once` to write it anyway");
+    throw Error(absl::StatusCode::kFailedPrecondition,
+                Cat(TitleOf(options_->topic),
+                    ": a batch was cut off so long ago that Kafka may have forgotten whether it has it; deploy once "
+                    "with `guarantee: at_least_once` to write it anyway"));
   }
 
   std::shared_ptr<const KafkaSinkOptions> options_;
   const SinkContext& context_;
   Encoding encoding_;
   std::unique_ptr<Producer> producer_;
-  // The last batch that the topic has.
-  int64_t marked_ = 0;
+  // The last batch that the topic has, once the producer has taken over.
+  std::optional<BatchMark> last_;
 
   BatchInfo batch_;
-  std::string writer_;
-  std::string id_;
+  BatchMark mark_;
   bool sent_ = false;
 };
 

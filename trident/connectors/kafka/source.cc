@@ -96,7 +96,14 @@ class Source final : public StreamSource {
   // Null if the position has not moved.
   std::unique_ptr<SourceBatch> ToBatch(std::vector<Slice> slices) {
     Span span{.from = position_.ToText()};
-    for (const auto& [number, partition] : reader_->partitions()) offsets()[number] = partition.next();
+    Landmark& landmark = position_.landmarks[options_.topic.name];
+    // librdkafka reads on in a topic that was made again while it was not fetching.
+    bool due = reader_->TakeSurvey();
+    for (const auto& [number, partition] : reader_->partitions()) {
+      const bool first = std::exchange(offsets()[number], partition.next()) == 0 && partition.next() != 0;
+      due = due || (first && landmark.OffsetOf(number) == 0);
+    }
+    if (due) KeepLandmark(landmark, offsets(), context_.now(), reader_->client(), options_.topic);
     span.to = position_.ToText();
     ShowProgress();
     if (std::exchange(given_, span.to) == span.to || (ended_ && slices.empty())) return nullptr;

@@ -1,5 +1,7 @@
 #include "trident/connectors/kafka/start.h"
 
+#include <algorithm>
+
 #include "trident/text/message.h"
 
 namespace trident::kafka {
@@ -61,6 +63,27 @@ void Extent::PassDeleted(Offsets& offsets, const KafkaSourceOptions& options, co
   }
 }
 
+void CheckLandmark(const Landmark& landmark, Client& client, const KafkaTopic& topic) {
+  for (const auto& [partition, offset] : client.OffsetsAt(landmark.offsets, landmark.time)) {
+    if (offset < 0 || offset >= landmark.OffsetOf(partition)) continue;
+    Lost(topic, Cat("partition ", partition, " has a newer message at offset ", offset,
+                    " than it had, so the topic has been made again", kAnew));
+  }
+}
+
+void KeepLandmark(Landmark& landmark, const Offsets& reached, int64_t now, Client& client, const KafkaTopic& topic) {
+  Offsets passed = reached;
+  std::erase_if(passed, [&](const auto& one) { return one.second <= landmark.OffsetOf(one.first); });
+  Landmark next{std::max(landmark.time, now + 1), landmark.offsets};
+  for (const auto& [partition, first] : client.OffsetsAt(passed, next.time)) {
+    const int64_t offset = first < 0 ? passed.at(partition) : std::min(first, passed.at(partition));
+    if (offset > landmark.OffsetOf(partition)) next.offsets[partition] = offset;
+  }
+  // Last, so that the new one is known to be of the same topic.
+  CheckLandmark(landmark, client, topic);
+  if (next.offsets != landmark.offsets) landmark = std::move(next);
+}
+
 Extent Settle(Position& position, Client& client, const KafkaSourceOptions& options, const SourceContext& context) {
   Extent extent = Extent::Of(client, [&](size_t partition) {
     return (context.member ? partition : partition % context.partitions) == context.partition;
@@ -77,6 +100,7 @@ Extent Settle(Position& position, Client& client, const KafkaSourceOptions& opti
   // A partition that has been added is read from its first offset.
   for (const auto& [partition, end] : extent.ends) offsets.try_emplace(partition, 0);
   extent.CheckReaches(offsets, options.topic);
+  KeepLandmark(position.landmarks[options.topic.name], extent.ends, context.now(), client, options.topic);
   extent.PassDeleted(offsets, options, context);
   return extent;
 }

@@ -22,6 +22,11 @@ struct Extent {
   Offsets ends;
 };
 
+// Throws Error if the topic is not the one that had this landmark.
+void CheckLandmark(const Landmark& landmark, Client& client, const KafkaTopic& topic);
+// The same, and moves it on towards offsets that the topic is known to have reached.
+void KeepLandmark(Landmark& landmark, const Offsets& reached, int64_t now, Client& client, const KafkaTopic& topic);
+
 // Gives `position` an offset for each partition that the source reads. Throws Error if it names messages that are gone.
 Extent Settle(Position& position, Client& client, const KafkaSourceOptions& options, const SourceContext& context);
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "trident/connectors/sql/session.h"
 #include "trident/sql.h"
+#include "trident/streams/batch_mark.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -35,11 +36,6 @@ class TableSink : public StreamSink {
   void Abort() final { session_->Abort(); }
 
  protected:
-  struct Mark {
-    std::string writer;
-    int64_t batch;
-  };
-
   virtual void Prepare(const BatchInfo& batch) = 0;
 
   // Joins the transaction, and does `work` in it.
@@ -68,8 +64,8 @@ class TableSink : public StreamSink {
   }
   TableName marks() const { return Own("drpc_batches"); }
 
-  // Locks the mark, and so waits for a commit that a killed process had sent. A new one has no writer.
-  Mark TakeMark(const std::string& name) {
+  // Locks the mark, and so waits for a commit that a killed process had sent. A new one has no note.
+  BatchMark TakeMark(const std::string& name) {
     if (db().ColumnsOf(marks()).empty()) {
       if (durable_) db().LockCatalog();
       db().Run(Cat("CREATE TABLE IF NOT EXISTS ", marks().Quoted(),
@@ -79,12 +75,12 @@ class TableSink : public StreamSink {
                                      " VALUES ($1, '', 0) ON CONFLICT (name) DO UPDATE SET name = excluded.name "
                                      "RETURNING writer, batch"),
                                  {name})[0];
-    return {std::string(row[0].text()), row[1].as_int()};
+    return {row[1].as_int(), std::string(row[0].text())};
   }
 
-  void SetMark(const std::string& name, int64_t batch) {
+  void SetMark(const std::string& name, const BatchMark& mark) {
     db().Execute(Cat("UPDATE ", marks().Quoted(), " SET writer = $1, batch = $2 WHERE name = $3"),
-                 {writer_, batch, name});
+                 {mark.note, mark.batch, name});
   }
 
   const SqlSinkOptions options_;
@@ -120,7 +116,8 @@ class TableSink : public StreamSink {
 // Passes over a batch that it has.
 class Appending final : public TableSink {
  public:
-  using TableSink::TableSink;
+  Appending(SqlSinkOptions options, const SinkContext& context, Schema schema)
+      : TableSink(std::move(options), context, std::move(schema)), replica_(context.replica) {}
 
   void Write(const Chunk& rows) override {
     if (!has_batch_) db().Insert(target_, rows);
@@ -139,11 +136,13 @@ class Appending final : public TableSink {
     if (!batch.exactly_once) return;
     if (!durable_ && session_->in_doubt())
       Refuse(Cat("the connection was lost during a commit, so ", title(), " may or may not have that batch"));
-    const auto id = static_cast<int64_t>(batch.id);
-    has_batch_ = TakeMark(writer_).batch >= id;
-    if (!has_batch_) SetMark(writer_, id);
+    const std::string name = BatchMark::NameOf(batch, replica_);
+    const BatchMark mark = BatchMark::Of(batch);
+    has_batch_ = mark.Repeats(TakeMark(name), title());
+    if (!has_batch_) SetMark(name, mark);
   }
 
+  const std::string replica_;
   bool has_batch_ = false;
 };
 
@@ -180,13 +179,13 @@ class Replacing final : public TableSink {
 
   void Finish() override {
     Transact([this] {
-      const Mark mark = TakeMark(stage().name);
-      if (mark.writer != writer_) RefuseLost();
+      const BatchMark mark = TakeMark(stage().name);
+      if (mark.note != writer_) RefuseLost();
       if (mark.batch == kReplaced) return;
       db().Run("DELETE FROM " + target_.table.Quoted());
       db().InsertFrom(target_, stage());
       db().Run("DROP TABLE " + stage().Quoted());
-      SetMark(stage().name, kReplaced);
+      SetMark(stage().name, {kReplaced, writer_});
     });
   }
 
@@ -203,17 +202,17 @@ class Replacing final : public TableSink {
     batch_ = static_cast<int64_t>(batch.id);
     staged_ = {stage(), target_.columns};
     staged_.columns.emplace_back("drpc_batch");
-    const Mark mark = TakeMark(stage().name);
+    const BatchMark mark = TakeMark(stage().name);
     if (batch_ == 1) {
       db().Run("DROP TABLE IF EXISTS " + stage().Quoted());
       db().CreateLike(stage(), target_.table);
       db().Run(Cat("ALTER TABLE ", stage().Quoted(), " ADD COLUMN drpc_batch INT"));
-    } else if (mark.writer != writer_ || mark.batch < batch_ - 1) {
+    } else if (mark.note != writer_ || mark.batch < batch_ - 1) {
       RefuseLost();
     } else if (mark.batch >= batch_) {
       db().Execute(Cat("DELETE FROM ", stage().Quoted(), " WHERE drpc_batch >= $1"), {batch_});
     }
-    SetMark(stage().name, batch_);
+    SetMark(stage().name, {batch_, writer_});
   }
 
   int64_t batch_ = 0;
