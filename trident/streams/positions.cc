@@ -65,8 +65,9 @@ void CheckNotMoved(const StreamPlan& plan, const Host& host) {
   const StateSpec& own = host.states.specs()[plan.records];
   if (sink == plan.sinks.end() || own.keeping != Keeping::kDurable) return;
   for (const StateSpec& spec : host.store->List()) {
-    if (spec.name != own.name || spec.keeping != own.keeping || (spec.shared == nullptr && own.shared == nullptr))
-      continue;
+    // In its own store, another server may have begun since that was looked at.
+    const bool same = spec.shared && own.shared ? spec.shared->SameAs(*own.shared) : spec.shared == own.shared;
+    if (same || spec.name != own.name || spec.keeping != own.keeping) continue;
     const OpenStates records(*host.store, {spec});
     ForEachReader(plan, *host.store, records[0], [&](std::string_view name, bool /*divided*/, const auto& old) {
       if (name != plan.name) return;
