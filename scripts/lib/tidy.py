@@ -71,9 +71,7 @@ class Source:
         record = json.dumps({path: file_digest(path) for path in included}).encode()
 
         flags = [*self.flags, "-include-pch", parsed[self.precompiled]] if self.precompiled else self.flags
-        tidy = subprocess.run(
-            [TIDY, "--quiet", self.path, "--", *flags], capture_output=True, text=True, check=False
-        )
+        tidy = subprocess.run([TIDY, "--quiet", self.path, "--", *flags], capture_output=True, text=True, check=False)
         if tidy.returncode or rule.returncode:
             print(f"FAILED {self.path}\n{tidy.stdout or tidy.stderr}{rule.stderr}", flush=True)
             return False
@@ -102,7 +100,7 @@ def precompile(header: str, compiled: dict[str, Source], folder: str) -> str:
     """Clang cannot read what the build's compiler has precompiled, so it parses the same header with the same flags."""
     flags = compiled[os.path.relpath(f"{header}.cxx")].flags
     parsed = f"{folder}/{digest(header.encode())}.pch"
-    subprocess.run([CLANG, *flags, "-fpch-instantiate-templates", header, "-o", parsed], check=True)
+    subprocess.run([CLANG, *flags, "-w", "-fpch-instantiate-templates", header, "-o", parsed], check=True)
     return parsed
 
 

@@ -10,11 +10,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
-import drpc
 from cutter import Cutter
-from drpc.testing import drpc_server, drpc_servers  # noqa: F401
 from users import TOPOLOGY, USERS
 from waiting import PATIENCE, repeating, until
+
+import drpc
+from drpc.testing import drpc_server, drpc_servers  # noqa: F401
 
 SECONDS = float(os.environ.get("DRPC_SOAK_SECONDS", "15"))
 SEED = int(os.environ.get("DRPC_SOAK_SEED", "1"))
@@ -90,7 +91,10 @@ def test_totals_are_exact_and_the_server_stays_level(drpc_server, tmp_path):  # 
     server.admin.deploy(TOPOLOGY)
     reach = {"credentials": server.credentials, "timeout": PATIENCE}
 
-    with closing(Cutter(server.address)) as cutter, drpc.Client(cutter.address, wait_for_server=True, **reach) as client:
+    with (
+        closing(Cutter(server.address)) as cutter,
+        drpc.Client(cutter.address, wait_for_server=True, **reach) as client,
+    ):
         admin, environment = drpc.Admin(cutter.address, **reach), server.environment() | {"DRPC_SERVER": cutter.address}
         users = [user(client, admin, environment, f"{SEED} {user.__name__}") for user in USERS]
         with repeating(*users) as loops:

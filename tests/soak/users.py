@@ -7,14 +7,15 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-import drpc
 from waiting import PATIENCE
+
+import drpc
 
 TOPOLOGY = Path(__file__).with_name("topology.yaml")
 
 
 class User:
-    """`step` does one piece of work, or one attempt at it. A deadline that passes is a hung call, and fails the test."""
+    """`step` makes one attempt at a piece of work. A deadline that passes is a hung call, and fails the test."""
 
     def __init__(self, client, admin, environment, seed):
         self.client, self.admin, self.environment = client, admin, environment

@@ -14,7 +14,9 @@ from harness.results import MILLISECONDS, RATE, Comparison, Sample
 from harness.servers import drpc_server
 
 # A call takes a core for some milliseconds, so that Python can offer ten times as many with little of the machine.
-TOPOLOGY = {"functions": {"work": [{"map": {"lua": "local n = 0 for i = 1, 2e6 do n = n + i end return n", "out": "n"}}]}}
+TOPOLOGY = {
+    "functions": {"work": [{"map": {"lua": "local n = 0 for i = 1, 2e6 do n = n + i end return n", "out": "n"}}]}
+}
 QUEUE = 64
 
 
