@@ -5,9 +5,9 @@ import os
 import random
 import signal
 import subprocess
-import time
 
 import pytest
+from waiting import until
 
 JOBS = """\
 name: etl
@@ -90,12 +90,6 @@ def write_ids(path, ids):
 
 def ids_of(path):
     return [int(line) for line in path.read_text().splitlines()[1:]]
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
 
 
 def read_by(job, name):

@@ -5,11 +5,11 @@ import random
 import resource
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPException
 
 import pytest
+from waiting import until_equal
 
 from drpc import Admin
 
@@ -63,13 +63,6 @@ def post(data_dir):
     return send
 
 
-def until(ask, expected):
-    deadline = time.monotonic() + 60
-    while (answer := ask()) != expected and time.monotonic() < deadline:
-        pass
-    assert answer == expected
-
-
 def stream_status(drpc, deployment):
     return json.loads(drpc("status", deployment, "--json"))["streams"][0]
 
@@ -102,7 +95,7 @@ def test_kills_at_random_moments_change_no_total(serve, post, ledger, tmp_path):
     server = serve()
     assert push(server)[0] == 200
     total = 10 * (acknowledged + 1)
-    until(lambda: post(server, "/drpc/totals")[1], [[total, total, len(lines)]])
+    until_equal(lambda: post(server, "/drpc/totals")[1], [[total, total, len(lines)]])
     assert (tmp_path / "out.log").read_text() == "".join(lines)
 
 
@@ -114,7 +107,7 @@ def test_a_full_disk_stops_writes_and_loses_nothing(serve, post, drpc, ledger):
         acknowledged += 1
     assert answer[0] == 503
     assert "takes no more writes" in answer[1]["errorMessage"]
-    until(lambda: stream_status(drpc, "ledger")["state"], "suspended")
+    until_equal(lambda: stream_status(drpc, "ledger")["state"], "suspended")
     assert post(server, "/drpc/totals")[1] == [[acknowledged, acknowledged, 0]]
     server.kill()
     server = serve()
@@ -179,7 +172,7 @@ def test_a_pipe_is_pushed_as_it_comes(serve, drpc, ledger, bin_dir):
     serve("--deploy", ledger)
     with subprocess.Popen([bin_dir / "drpc", "push", "ledger.pushes"], stdin=subprocess.PIPE, text=True) as pusher:
         print('["a", 1]\n["b", ', end="", file=pusher.stdin, flush=True)
-        until(lambda: drpc("execute", "totals"), "[[1,1,0]]")
+        until_equal(lambda: drpc("execute", "totals"), "[[1,1,0]]")
         print("2]", file=pusher.stdin)
     assert drpc("execute", "totals") == "[[3,3,0]]"
 
@@ -202,7 +195,7 @@ def test_a_bad_row(serve, drpc, run, tmp_path, data_dir, then):
         assert json.loads((data_dir / "dead-letters/e/s.jsonl").read_text())["row"] == {"line": "two"}
     else:
         assert '"two"' in pushed.stderr
-        until(lambda: 's is suspended: stream "s", step 1 (map)' in drpc("status", "e"), True)
+        until_equal(lambda: 's is suspended: stream "s", step 1 (map)' in drpc("status", "e"), True)
         drpc("activate", "e")
         assert run("drpc", "push", "e.s", "--id", "first", stdin="1\n3\n").returncode == 0
     assert drpc("state", "get", "e.sum") == '{"key":[],"value":[4]}'
@@ -215,7 +208,7 @@ def test_a_failing_stream_shows_no_value_of_the_environment(serve, drpc, tmp_pat
         'streams: {s: {source: {type: file, path: "${env:INPUT}", fields: line}, on_error: {retries: 0}}}'
     )
     serve("--deploy", tmp_path / "e.yaml")
-    until(lambda: stream_status(drpc, "e")["state"], "suspended")
+    until_equal(lambda: stream_status(drpc, "e")["state"], "suspended")
     for shown in (drpc("status", "e"), drpc("logs", "e")):
         assert "(a hidden value):1" in shown
         assert "hush" not in shown
@@ -225,7 +218,7 @@ def test_state_outlives_undeploy_until_it_is_dropped(serve, drpc, run, ledger, t
     serve("--deploy", ledger)
     (tmp_path / "in.log").write_text("a\nb\n")
     run("drpc", "push", "ledger.pushes", stdin='["12", 5]')
-    until(lambda: drpc("execute", "totals"), "[[5,5,2]]")
+    until_equal(lambda: drpc("execute", "totals"), "[[5,5,2]]")
     drpc("undeploy", "ledger")
     assert drpc("state", "list").splitlines()[3].split() == ["ledger.pushed", "embedded", "key", "1"]
     assert drpc("state", "get", "ledger.pushed", "12") == '{"key":["12"],"value":[5]}'
@@ -236,7 +229,7 @@ def test_state_outlives_undeploy_until_it_is_dropped(serve, drpc, run, ledger, t
     drpc("deploy", ledger)
     assert drpc("execute", "totals") == "[[0,5,2]]"
     drpc("state", "drop", "ledger")
-    until(lambda: drpc("execute", "totals"), "[[0,0,2]]")
+    until_equal(lambda: drpc("execute", "totals"), "[[0,0,2]]")
 
 
 def test_export_and_import_keep_what_an_aggregate_needs(serve, drpc, run, tmp_path):
@@ -302,7 +295,7 @@ def test_the_nginx_example(serve, drpc, root, tmp_path):
     (tmp_path / "access.log").write_text("".join(lines))
     serve()
     drpc("deploy", root / "examples/nginx-log/topology.yaml", "--set", f"log={tmp_path / 'access.log'}")
-    until(lambda: json.loads(drpc("execute", "endpoints"))[:2], [["/a", 4, 0.25, 2.0], ["/b", 1, 0.0, 0.5]])
+    until_equal(lambda: json.loads(drpc("execute", "endpoints"))[:2], [["/a", 4, 0.25, 2.0], ["/b", 1, 0.0, 0.5]])
 
 
 def test_the_spending_example_never_passes_its_limit(serve, post, root):

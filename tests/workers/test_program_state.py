@@ -4,45 +4,18 @@ import os
 import random
 import signal
 import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from waiting import repeating, until
 
 import drpc
 from drpc.testing import drpc_servers  # noqa: F401
 
 BIN = Path(os.environ.get("DRPC_BIN_DIR", Path(__file__).resolve().parents[2] / "build/bin"))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-    return result
-
-
-@contextmanager
-def repeating(*steps):
-    """Runs each step again and again, on a thread of its own, and raises what they raised."""
-    over = threading.Event()
-
-    def repeat(step):
-        while not over.is_set():
-            step()
-
-    with ThreadPoolExecutor(len(steps)) as pool:
-        loops = [pool.submit(repeat, step) for step in steps]
-        try:
-            yield
-        finally:
-            over.set()
-    for loop in loops:
-        loop.result()
 
 
 class App:
@@ -66,7 +39,7 @@ class App:
         def find():
             return [line.text.split()[-1] for line in self.admin.logs("app") if line.text.startswith("hanging in")]
 
-        return int(eventually(find)[0])
+        return int(until(find)[0])
 
     def kill_processes(self):
         for worker in self.admin.status("app").workers:
@@ -111,7 +84,7 @@ def test_a_call_sees_one_moment(app):
 
     with repeating(read, read):
         app.server.client.execute_many("add-both", ["k"] * 300)
-        eventually(lambda: 300 in seen)
+        until(lambda: 300 in seen)
 
 
 def test_a_look_up_table_is_read_but_never_written(app):
@@ -148,17 +121,17 @@ def test_kills_of_processes_and_of_the_server_change_no_total(app):
 
     def push():
         n = len(pushed) + 1
-        eventually(lambda: app.push([n, n], "--id", str(n)).returncode == 0)
+        until(lambda: app.push([n, n], "--id", str(n)).returncode == 0)
         pushed.append(n)
 
     with repeating(add, add, push):
         for _ in range(12):
             enough = len(replies) + chance.randint(1, 20)
-            eventually(lambda enough=enough: len(replies) >= enough)
+            until(lambda enough=enough: len(replies) >= enough)
             app.server.restart() if chance.random() < 0.3 else app.kill_processes()
             app.admin = drpc.Admin(app.server.address, credentials=app.server.credentials)
 
-    eventually(lambda: app.stream("numbers").state == "ended")
+    until(lambda: app.stream("numbers").state == "ended")
     assert (app.stream("numbers").read, app.stream("pushed").read) == (count, 2 * len(pushed))
     assert app.call("total", "") == f"[[{sum(range(count)) + 2 * sum(pushed)}]]"
     assert len(set(replies)) == len(replies)
@@ -169,7 +142,7 @@ def test_kills_of_processes_and_of_the_server_change_no_total(app):
 def test_a_large_state_is_read_from_memory_or_from_disk(start_app, cache):
     app = start_app("--state-cache-bytes", cache)
     app.deploy(count=100_000, keys=40_000, max_rows=7000)
-    eventually(lambda: app.stream("numbers").state == "ended")
+    until(lambda: app.stream("numbers").state == "ended")
     assert app.call("total", "") == f"[[{sum(range(100_000))}]]"
 
 
@@ -185,7 +158,7 @@ def test_redeploys_under_calls_and_pushes_lose_nothing(app):
     print(app.admin.status("app").version, "versions,", len(replies), "calls,", len(pushes), "pushes")
     assert replies == list(range(1, len(replies) + 1))
     assert set(pushes) == {""}
-    eventually(lambda: app.stream("numbers").state == "ended")
+    until(lambda: app.stream("numbers").state == "ended")
     assert app.call("total", "") == f"[[{sum(range(50_000)) + len(pushes)}]]"
 
 
@@ -206,7 +179,7 @@ def test_a_program_of_streams_alone_follows_activation(app):
     app.kill_processes()
     assert "is stopped" in app.push([100]).stderr
     app.admin.activate("app")
-    eventually(lambda: app.push([3], "--id", "third").returncode == 0)
+    until(lambda: app.push([3], "--id", "third").returncode == 0)
     assert (app.stream("pushed").state, app.stream("pushed").read) == ("running", 3)
     app.admin.undeploy("app")
     app.deploy()
