@@ -37,7 +37,7 @@ add_library(drpc::storm_protocol ALIAS drpc_storm_protocol)
 set_target_properties(drpc_storm_protocol PROPERTIES EXPORT_NAME storm_protocol)
 target_include_directories(drpc_storm_protocol SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(drpc_storm_protocol PUBLIC PkgConfig::Thrift)
-# Thrift's headers cast a caller's byte to an enum before they check it.
+# Thrift's headers cast a caller's byte to an enum before they check it, and add to a null pointer.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[a-z,]*undefined")
-  target_compile_options(drpc_storm_protocol PUBLIC -fno-sanitize=enum)
+  target_compile_options(drpc_storm_protocol PUBLIC -fno-sanitize=enum,pointer-overflow)
 endif()
