@@ -21,7 +21,8 @@ std::string Obey(std::string_view order) {
   if (order == "crash") std::raise(SIGSEGV);
   if (order == "loop") {
     std::puts("looping");
-    for (std::atomic<bool> forever = true; forever;) {
+    // Clang removes an endless loop unless it has an effect.
+    for (const volatile bool forever = true; forever;) {
     }
   }
   if (order == "compute") std::puts("computing");
