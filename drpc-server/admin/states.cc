@@ -66,6 +66,10 @@ absl::Status StateAdmin::Import(v1::ImportPart part, const Read& read, v1::Impor
     for (; more.ok() && *more; more = read(part)) entries.Add(part.text());
     if (!more.ok()) return more.status();
     std::shared_ptr<trident::Layer> layer = entries.Finish();
+    if (replace && layer->size() == 0) {
+      return absl::InvalidArgumentError(
+          "the input has no entries, as after an export that failed; to empty the state, use `drpc state drop`");
+    }
     response.set_entries(layer->size());
     states.Write(state, std::move(layer), replace);
     return absl::OkStatus();

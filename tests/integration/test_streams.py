@@ -247,6 +247,7 @@ def test_export_and_import_keep_what_an_aggregate_needs(serve, drpc, run, tmp_pa
     drpc("execute", "add", '[["a", 100], ["b", 1]]')
     refused = run("drpc", "state", "import", "m.mean", "--replace", stdin=exported + '\n{"key": "c", "value": [1]}')
     assert "(standard input):3: `key` must be a list" in refused.stderr
+    assert "has no entries" in run("drpc", "state", "import", "m.mean", "--replace", stdin="\n").stderr
     assert run("drpc", "state", "get", "m.mean", "b").returncode == 0
     assert run("drpc", "state", "import", "m.mean", "--replace", stdin=exported).returncode == 0
     assert drpc("execute", "add", '[["a", 6], ["b", 2]]') == '[["a",3.0],["b",2.0]]'
