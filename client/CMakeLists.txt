@@ -67,3 +67,4 @@ drpc_program(
           command/watch.cc
   LIBRARIES drpc::admin drpc::client drpc::file_connector drpc::flags drpc::formats drpc::rocks
             drpc::topology_file drpc::wire drpc::yaml_file absl::str_format)
+drpc_compact(drpc)

@@ -51,3 +51,9 @@ function(drpc_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
                        "DRPC_SOURCE_DIR=${PROJECT_SOURCE_DIR};DRPC_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endfunction()
+
+# drpc_compact(PROGRAM) is for those that users run. Without unused code, and with packed relocations, a server that is
+# idle holds a sixth less memory. Debian's mold packs them in a way that glibc refuses.
+function(drpc_compact program)
+  target_link_options(${program} PRIVATE -fuse-ld=bfd LINKER:--gc-sections,-z,pack-relative-relocs)
+endfunction()

@@ -128,6 +128,7 @@ drpc_program(
   SOURCES program/access_file.cc program/config.cc program/log.cc program/main.cc program/settings.cc
           program/storm_acl.cc program/storm_config.cc
   LIBRARIES drpc::flags drpc::server drpc::yaml_file gRPC::gpr spdlog::spdlog)
+drpc_compact(drpc-server)
 # A port that is left out is closed by default.
 set_property(
   SOURCE program/main.cc
