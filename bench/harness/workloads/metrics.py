@@ -1,11 +1,11 @@
 """What metrics cost the quickest calls."""
 
 import os
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from copy import copy
+from itertools import count
 from pathlib import Path
 from statistics import median
 from urllib.request import ProxyHandler, build_opener
@@ -26,7 +26,10 @@ MOST_SHARE = 0.03
 CALLS_A_MESSAGE = 32
 MESSAGES_A_TURN = 64
 TURNS = 150
-SLICES = 8
+SLICES = 24
+SLICE_SECONDS = 0.25
+# A scrape for each second of calls, which is 15 times as often as is usual.
+RUNS_A_SCRAPE = 4
 NO_PROXY = [("grpc.enable_http_proxy", 0)]
 
 
@@ -34,26 +37,22 @@ def server_without_metrics(bench: Bench) -> AbstractContextManager[Server]:
     return drpc_server(bench, "--deploy", WORDS, "--metrics", "false")
 
 
-def scraped(server: Server, side: Side) -> Side:
-    """The side, while the server's metrics are read at its start and then every second."""
+def scraped(server: Server, side: Side, every: int) -> Side:
+    """The side, while the server's metrics are read during one run in `every`."""
+    runs = count()
 
-    def scrape(over: threading.Event) -> None:
-        while True:
-            with build_opener(ProxyHandler({})).open(f"http://{server.doors['http']}/metrics") as page:
-                if b"drpc_step_seconds_total" not in page.read():
-                    raise BenchError("the server has no metrics")
-            if over.wait(1):
-                return
+    def scrape() -> None:
+        with build_opener(ProxyHandler({})).open(f"http://{server.doors['http']}/metrics") as page:
+            if b"drpc_step_seconds_total" not in page.read():
+                raise BenchError("the server has no metrics")
 
     def run() -> Sample:
-        over = threading.Event()
+        if next(runs) % every:
+            return side()
         with ThreadPoolExecutor(1) as pool:
-            scraping = pool.submit(scrape, over)
-            try:
-                return side()
-            finally:
-                over.set()
-                scraping.result()
+            running = pool.submit(side)
+            scrape()
+            return running.result()
 
     return run
 
@@ -97,9 +96,9 @@ def cost(bench: Bench) -> Iterator[Comparison]:
 
     # Many short runs, as rates drift by more than the goal within seconds.
     brief = copy(bench)
-    brief.seconds /= SLICES
+    brief.seconds = SLICE_SECONDS
     sides = {
-        "metrics": scraped(server, client_library(brief, server, "word-count", sentence, callers=64)),
+        "metrics": scraped(server, client_library(brief, server, "word-count", sentence, callers=64), RUNS_A_SCRAPE),
         "none": client_library(brief, bench.shared(server_without_metrics), "word-count", sentence, callers=64),
     }
     slices = [bench.measure(sides) for _ in range(SLICES)]
