@@ -121,6 +121,30 @@ TEST(Crashes, ChangeNoTotalAndNoOutput) {
   RecordProperty("crashes", crashes);
 }
 
+TEST(Crashes, NoDeadLetterIsWrittenUntilThePlaceToCutBackToIsOnDisk) {
+  for (int faults = 0; faults < 16; ++faults) {
+    Machine machine;
+    StreamOptions options = Hasty(10);
+    options.on_error.then = OnError::Then::kSkip;
+    options.on_error.dead_letters = machine.Sink("dead", Delivery::kResumable);
+    Topology topology;
+    const trident::State total = topology.NewState("total");
+    topology.NewStream("s", SequenceSource({}, 3), options)
+        .Each({"n"}, [](int64_t n) { return n == 1 ? throw Error("bad") : n; }, {"k"})
+        .PersistentAggregate(total, {"k"}, Sum(), {"sum"})
+        .Sink(machine.Sink("totals", Delivery::kTransactional));
+    // The first fault may leave a batch that must come again, which the second then meets with its retries unspent.
+    for (const int writes : {faults / 4, faults % 4}) {
+      Process process(machine, topology);
+      machine.Arm(Fault::kFullDisk, writes);
+      process.Run();
+    }
+    machine.Arm(Fault::kFullDisk, -1);
+    EXPECT_EQ(Process(machine, topology).Run(), "OK");
+    EXPECT_EQ(machine.Written("dead").size(), 1) << "faults " << faults;
+  }
+}
+
 constexpr const char* kCounting = R"(
 states: {n: {}, last: {}}
 streams:

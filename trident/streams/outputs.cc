@@ -28,15 +28,16 @@ void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
   if (!context->replica.empty()) context->replica += " " + planned.name;
   // Skipped rows are wanted most when a job has failed, so they do not wait for its end.
   if (&planned == &dead_letters_) context->job = false;
-  open_.push_back({&planned, {planned.spec.open(*context, planned.schema).release(), [context](StreamSink* sink) {
-                                delete sink;
-                              }}});
-  if (!context->saved.empty() || planned.spec.delivery != Delivery::kResumable) return;
-  StreamSink& sink = *open_.back().sink;
-  sink.Begin({});
-  const std::string start = sink.Commit();
-  sink.Sync();
-  anchor_(NameOf(planned), start);
+  std::shared_ptr<StreamSink> sink(planned.spec.open(*context, planned.schema).release(),
+                                   [context](StreamSink* opened) { delete opened; });
+  if (context->saved.empty() && planned.spec.delivery == Delivery::kResumable) {
+    sink->Begin({});
+    const std::string start = sink->Commit();
+    sink->Sync();
+    anchor_(NameOf(planned), start);
+  }
+  // Only now, as a retry would otherwise write to it with no place stored to cut back to.
+  open_.push_back({&planned, std::move(sink)});
 }
 
 void Outputs::Begin(Open& open) {

@@ -95,9 +95,10 @@ void Pipeline::Save(const std::function<void(StreamRecord&)>& change, std::vecto
   commit.changes = Concat(std::move(with), commit.changes);
   Track(store_.Apply(std::move(commit)), 0, [](const absl::Status& /*outcome*/) {});
   turn.reset();
+  // Nothing may go on from a record that is not on disk.
+  Drain();
   record_ = std::move(record);
   stored_ = std::move(value);
-  Drain();
 }
 
 }  // namespace trident
