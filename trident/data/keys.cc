@@ -227,22 +227,24 @@ void Keys::EncodeAsText(const Chunk& fields) {
   };
   std::fill_n(ends, rows, kShort + 1);
   for_each_value([](ValueView value, uint64_t& room) { room += RoomFor(value); });
+  starts_.resize(rows);
+  uint64_t* const starts = starts_.data();
   size_t total = 0;
-  for (size_t row = 0; row < rows; ++row) total += std::exchange(ends[row], total);
+  for (size_t row = 0; row < rows; ++row) total += std::exchange(ends[row], starts[row] = total);
   written_.resize(total);
   char* const written = written_.data();
-  const char** const texts = texts_.data();
-  const bool all = fields.columns.size() != 1;
-  starts_.resize(rows);
-  std::copy_n(ends, rows, starts_.data());
   for_each_value([written](ValueView value, uint64_t& end) { end = Write(value, written + end) - written; });
 
   const MediumText::Seeds& seeds = TextSeeds();
+  const char** const texts = texts_.data();
+  uint64_t* const low = low_.data();
+  uint64_t* const high = high_.data();
+  const ValueView* const only = fields.columns.size() == 1 ? fields[0].views() : nullptr;
   for (size_t row = 0; row < rows; ++row) {
-    if (!all && !fields[0][row].has_items()) continue;
-    const Key key = TextKey(Type::kList, {written + starts_[row], ends[row] - starts_[row]}, seeds, texts[row]);
-    low_[row] = key.low;
-    high_[row] = key.high;
+    if (only != nullptr && !only[row].has_items()) continue;
+    const Key key = TextKey(Type::kList, {written + starts[row], ends[row] - starts[row]}, seeds, texts[row]);
+    low[row] = key.low;
+    high[row] = key.high;
   }
 }
 
