@@ -77,7 +77,7 @@ def test_an_outage_is_waited_out(node, kafka, at, counting):
     with ThreadPoolExecutor() as pool:
         push = pool.submit(pusher.server.admin.push, "app.lines", ["during"])
         until_equal(lambda: [server.stream().state for server in (copier, pusher)], ["retrying"] * 2)
-        assert not copier.stream().HasField("lag")
+        until(lambda: not copier.stream().HasField("lag"))
         copier.server.restart()
         until(lambda: "no broker answers" in copier.stream().cause)
         assert copier.ask("totals") == [[2, 2]]
@@ -85,7 +85,7 @@ def test_an_outage_is_waited_out(node, kafka, at, counting):
         push.result()
     kafka.produce(source, "cd")
     until_equal(lambda: copier.ask("totals"), [[4, 4]])
-    assert copier.stream().state == "running"
+    until_equal(lambda: copier.stream().state, "running")
     until_equal(lambda: (sorted(kafka.read(target)), kafka.read(pushed)), (list("abcd"), ["before", "during"]))
 
 
