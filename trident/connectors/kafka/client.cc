@@ -113,17 +113,21 @@ Offsets Client::OffsetsAt(const Offsets& partitions, int64_t time) {
 
 std::map<int32_t, Client::Noted> Client::Committed(const std::string& group, const Offsets& partitions, bool settled) {
   const Librdkafka& rd = Rd();
+  // When the answer is that the coordinator has moved, librdkafka 2.0 tells the handle's group, and crashes if it has
+  // none. This one never joins.
+  const Client asker(RD_KAFKA_CONSUMER, topic_,
+                     Configure(topic_, {}, {{"enable.auto.commit", "false"}, {"group.id", group}}), stopping_);
   const Owned<rd_kafka_AdminOptions_t, &Librdkafka::AdminOptions_destroy> options(
-      rd.AdminOptions_new(handle(), RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS));
+      rd.AdminOptions_new(asker.handle(), RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS));
   rd.AdminOptions_set_request_timeout(options.get(), kRequestMilliseconds, nullptr, 0);
   OwnedError(rd.AdminOptions_set_require_stable_offsets(options.get(), settled ? 1 : 0)).reset();
   const Owned<rd_kafka_ListConsumerGroupOffsets_t, &Librdkafka::ListConsumerGroupOffsets_destroy> question(
       rd.ListConsumerGroupOffsets_new(group.c_str(), ListOf(partitions).get()));
-  const OwnedQueue answers(rd.queue_new(handle()));
+  const OwnedQueue answers(rd.queue_new(asker.handle()));
   std::map<int32_t, Noted> found;
   Insist([&] {
     rd_kafka_ListConsumerGroupOffsets_t* questions = question.get();
-    rd.ListConsumerGroupOffsets(handle(), &questions, 1, options.get(), answers.get());
+    rd.ListConsumerGroupOffsets(asker.handle(), &questions, 1, options.get(), answers.get());
     const OwnedEvent event(rd.queue_poll(answers.get(), -1));
     if (rd.event_error(event.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return rd.event_error(event.get());
     size_t groups = 0;
