@@ -1,10 +1,10 @@
 #include "trident/jobs/history.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "trident/jobs/job_plan.h"
+#include "trident/streams/counts.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -12,9 +12,6 @@ namespace {
 
 constexpr std::string_view kRun = "job ";
 constexpr uint64_t kMostSkippedRows = 10'000;
-
-constexpr std::array kCounts = {&StreamCounts::batches,  &StreamCounts::read,    &StreamCounts::written,
-                                &StreamCounts::filtered, &StreamCounts::skipped, &StreamCounts::late};
 
 Value MapOf(const std::map<std::string, std::string>& texts) { return Value::Map({texts.begin(), texts.end()}); }
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "trident/streams/counts.h"
 #include "trident/streams/record.h"
 #include "trident/streams/roster.h"
 #include "trident/streams/runner.h"
@@ -24,10 +25,7 @@ constexpr std::chrono::seconds kRound(3);
 bool Halted(State state) { return state == State::kSuspended || state == State::kFailed; }
 
 void AddCounts(StreamStatus& all, const StreamStatus& one) {
-  for (const auto count : {&StreamCounts::batches, &StreamCounts::read, &StreamCounts::written, &StreamCounts::filtered,
-                           &StreamCounts::skipped, &StreamCounts::late}) {
-    all.counts.*count += one.counts.*count;
-  }
+  for (const auto count : kCounts) all.counts.*count += one.counts.*count;
   all.last_commit = std::max(all.last_commit, one.last_commit);
 }
 
