@@ -1,10 +1,9 @@
 #include "drpc-server/monitor/metrics_route.h"
 
-#include <dlfcn.h>
-
 #include <sstream>
 
 #include "drpc-server/monitor/families.h"
+#include "trident/connectors/first_use.h"
 #include "trident/text/message.h"
 
 namespace drpc::http {
@@ -13,17 +12,16 @@ namespace {
 constexpr const char* kPath = "/metrics";
 
 // prometheus::TextSerializer::Serialize. Debian has only a shared library, which is loaded at the first scrape so as
-// not to slow every start. A serializer has no state.
+// not to slow every start. A serializer has no state, so any address stands for one.
 using Serialize = void (*)(const void* serializer, std::ostream&, const std::vector<prometheus::MetricFamily>&);
 constexpr const char* kSerialize =
     "_ZNK10prometheus14TextSerializer9SerializeERSoRKSt6vectorINS_12MetricFamilyESaIS3_EE";
 
 Response Scrape(const Survey& survey) try {
-  void* const library = dlopen(DRPC_PROMETHEUS_LIBRARY, RTLD_NOW);
-  const auto serialize = reinterpret_cast<Serialize>(library != nullptr ? dlsym(library, kSerialize) : nullptr);
+  const auto serialize = reinterpret_cast<Serialize>(trident::FindInLibrary(DRPC_PROMETHEUS_LIBRARY, kSerialize));
   if (serialize == nullptr) return ErrorResponse(500, trident::Cat("metrics need prometheus-cpp: ", dlerror()));
   std::ostringstream text;
-  serialize(library, text, CollectFamilies(survey));
+  serialize(&survey, text, CollectFamilies(survey));
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text).str()};
 } catch (...) {
   return ErrorResponse(500, std::string(trident::CurrentFailure("collecting metrics").message()));

@@ -1,14 +1,12 @@
 #include "trident/connectors/kafka/library.h"
 
-#include <dlfcn.h>
-
+#include "trident/connectors/first_use.h"
 #include "trident/text/message.h"
 
 namespace trident::kafka {
 
 void* FindInLibrdkafka(const char* name) {
-  static void* const library = dlopen("librdkafka.so.1", RTLD_NOW);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
+  void* const function = FindInLibrary("librdkafka.so.1", name);
   if (function != nullptr) return function;
   throw Error(absl::StatusCode::kFailedPrecondition, "Kafka needs librdkafka 2.0 or later (Debian's librdkafka1)");
 }
