@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+from checkout import BIN
 from waiting import until
 
 from drpc.v1 import admin_pb2, console_pb2, jobs_pb2, monitor_pb2
@@ -235,7 +236,7 @@ def test_head_sends_no_stream(shop):
 
 def test_many_at_once_with_the_grpc_port_closed(tmp_path):
     flags = ["--grpc-port=-1", "--thrift-port=-1", "--http-port=0", "--data-dir", tmp_path, "--deploy", WORDS]
-    with subprocess.Popen(["drpc-server", *flags], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([BIN / "drpc-server", *flags], stdout=subprocess.PIPE, text=True) as process:
         try:
             address = process.stdout.readline().partition("http=")[2].strip()
             headers = {"Authorization": f"Bearer {(tmp_path / 'admin.token').read_text().strip()}"}

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from checkout import BIN
 from chromium import chromium
 from playwright.sync_api import expect
 
@@ -84,7 +85,7 @@ def test_the_command_signs_a_browser_in_and_shows_no_secret(page, drpc_server, t
     (tmp_path / "browser").write_text(f'#!/bin/sh\n{{ echo "$@"; env; }} >{tmp_path}/seen\n')
     (tmp_path / "browser").chmod(0o755)
     variables = drpc_server.environment() | {"BROWSER": str(tmp_path / "browser")}
-    with subprocess.Popen(["drpc", "console"], env=variables, stdout=subprocess.PIPE, text=True) as opener:
+    with subprocess.Popen([BIN / "drpc", "console"], env=variables, stdout=subprocess.PIPE, text=True) as opener:
         seen = (tmp_path / "seen").read_text()
         doorstep = Path(seen.splitlines()[0])
         ticket = re.search("#ticket=([0-9a-f]+)", doorstep.read_text())[1]

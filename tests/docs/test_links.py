@@ -1,11 +1,9 @@
 """Each link in the README and the manual leads to a file of the checkout, and to a heading that it has."""
 
 import re
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
+from checkout import ROOT
 
 
 def prose(page):

@@ -9,7 +9,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fleet_support import BIN, ROOT, command, freeze, listed, succeed, thaw
+from checkout import BIN, ROOT, command, succeed
+from fleet_support import freeze, listed, thaw
 from waiting import PATIENCE
 
 import drpc

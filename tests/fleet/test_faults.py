@@ -7,7 +7,8 @@ import time
 from collections import Counter
 from itertools import chain
 
-from fleet_support import BIN, freeze, listed, succeed, thaw
+from checkout import BIN, succeed
+from fleet_support import freeze, listed, thaw
 from waiting import PATIENCE, repeating, until
 
 import drpc

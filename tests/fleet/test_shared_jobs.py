@@ -7,7 +7,8 @@ import time
 from collections import Counter
 
 import pytest
-from fleet_support import ROOT, command, freeze, listed, succeed, thaw
+from checkout import ROOT, command, succeed
+from fleet_support import freeze, listed, thaw
 from waiting import PATIENCE, until
 
 import drpc

@@ -1,13 +1,9 @@
 """Runs the two programs as real processes."""
 
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("DRPC_BIN_DIR", ROOT / "build/bin"))
+from checkout import BIN, ROOT, command, succeed
 
 
 class Server:
@@ -39,23 +35,10 @@ def words():
     return ROOT / "examples/word-count/topology.yaml"
 
 
-@pytest.fixture(autouse=True)
-def own_environment(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    monkeypatch.delenv("DRPC_SERVER", raising=False)
-
-
 @pytest.fixture
 def run():
-    """run("drpc", "execute", ...) gives the finished process, with its output as text unless the input is bytes."""
-
-    def run_program(program, *args, stdin=""):
-        command = [BIN / program, *map(str, args)]
-        return subprocess.run(
-            command, input=stdin, capture_output=True, text=isinstance(stdin, str), timeout=120, check=False
-        )
-
-    return run_program
+    """run("drpc", "execute", ...) gives the finished process."""
+    return lambda program, *args, **options: command(*args, program=program, **options)
 
 
 @pytest.fixture
@@ -63,8 +46,8 @@ def start_server():
     processes = []
 
     def start(*flags):
-        command = [BIN / "drpc-server", "--grpc-port", "0", "--thrift-port", "0", "--http-port", "0", *map(str, flags)]
-        processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        words = [BIN / "drpc-server", "--grpc-port", "0", "--thrift-port", "0", "--http-port", "0", *map(str, flags)]
+        processes.append(subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
         return Server(processes[-1])
 
     yield start
@@ -94,10 +77,5 @@ def serve(start_server, monkeypatch):
 
 
 @pytest.fixture
-def drpc(run):
-    def succeed(*args):
-        done = run("drpc", *args)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.rstrip("\n")
-
+def drpc():
     return succeed

@@ -10,7 +10,8 @@ import subprocess
 import urllib.request
 
 import pytest
-from packages import JOBS, ROOT, output, project_of_the_manual, serving
+from checkout import ROOT
+from packages import JOBS, output, project_of_the_manual, serving
 
 PARTS = re.findall(r"^drpc_option\((\w+)", (ROOT / "cmake/Parts.cmake").read_text(), re.M)
 

@@ -1,17 +1,10 @@
 """Servers that read and write the session's broker."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
-
-from drpc.testing import drpc_servers  # noqa: F401
-
-ROOT = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("DRPC_BIN_DIR", ROOT / "build/bin"))
+from checkout import ROOT, command, succeed
 
 
 class Node:
@@ -33,48 +26,24 @@ class Node:
         return next(one for one in self.server.admin.status(self.name).streams if name in (None, one.name))
 
     def command(self, *args):
-        done = subprocess.run(
-            [BIN / "drpc", *args], env=self.server.environment(), capture_output=True, text=True, check=False
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-
-@pytest.fixture(autouse=True)
-def programs(monkeypatch):
-    monkeypatch.setenv("DRPC_BIN_DIR", str(BIN))
+        return succeed(*args, env=self.server.environment())
 
 
 @pytest.fixture
-def write(tmp_path_factory):
-    def write_topology(topology):
-        path = tmp_path_factory.mktemp("topology") / "app.yaml"
-        path.write_text(yaml.safe_dump(topology, sort_keys=False))
-        return path
-
-    return write_topology
-
-
-@pytest.fixture
-def node(drpc_servers, write):  # noqa: F811
+def node(drpc_servers, topology_file):
     """Starts a server with a topology, or with the example of that name."""
 
     def start(topology, **arguments):
-        path = ROOT / "examples" / topology / "topology.yaml" if isinstance(topology, str) else write(topology)
+        path = ROOT / "examples" / topology / "topology.yaml" if isinstance(topology, str) else topology_file(topology)
         return Node(drpc_servers(), path, **arguments)
 
     return start
 
 
 @pytest.fixture
-def run(write):
+def run(topology_file):
     """`drpc VERB FILE ARGS...`, with no server."""
-
-    def run_command(verb, topology, *args):
-        command = [BIN / "drpc", verb, write(topology), *args]
-        return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
-
-    return run_command
+    return lambda verb, topology, *args: command(verb, topology_file(topology), *args)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import grpc
 import pytest
+from checkout import BIN, command
 from waiting import until
 
 import drpc
@@ -113,9 +114,7 @@ class Watched:
         return [value for (name, own), value in self.metrics().items() if name == metric and own >= labels.items()]
 
     def command(self, *args, **environment):
-        command = [Path(os.environ["DRPC_BIN_DIR"], "drpc"), *map(str, args)]
-        variables = self.server.environment() | environment
-        return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120, check=False)
+        return command(*args, env=self.server.environment() | environment)
 
     def log(self):
         self.server.process.send_signal(signal.SIGTERM)
@@ -367,7 +366,7 @@ def test_a_python_worker_is_traced_and_counts(shop):
 
 
 def test_a_program_is_traced_and_reports_across_restarts(shop):
-    shop.server.admin.deploy_program("tool", Path(os.environ["DRPC_BIN_DIR"], "test-worker"), workers=2)
+    shop.server.admin.deploy_program("tool", BIN / "test-worker", workers=2)
     with drpc.trace(TRACE):
         answers = shop.server.client.execute_many("trace", [""] * 10)
     for answer in answers:
@@ -470,7 +469,7 @@ def test_json_logs(watch):
     assert (failed["level"], failed["cause"], failed["request_id"]) == ("warning", str(error), error.request_id)
     assert (stopping.keys(), stopping["message"].split()[0]) == ({"time", "level", "message"}, "stopping")
 
-    command = [Path(os.environ["DRPC_BIN_DIR"], "drpc-server"), "--log-format", "json", "--threads", "0"]
+    command = [BIN / "drpc-server", "--log-format", "json", "--threads", "0"]
     refused = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     assert "--threads" in json.loads(refused.stderr)["message"]
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from checkout import succeed
 
 PAGE = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
 SNIPPETS = re.findall(r"^```python\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
@@ -29,11 +30,10 @@ def test_installing_gives_the_fixture(tmp_path):
 
 def test_the_example(drpc_server):
     def drpc(*args):
-        command = [Path(os.environ["DRPC_BIN_DIR"], "drpc"), *args]
-        return subprocess.check_output(command, env=drpc_server.environment(), text=True, timeout=120)
+        return succeed(*args, env=drpc_server.environment())
 
     topology, review = "examples/python/topology.yaml", "Great food, friendly staff.\nSlow service."
     drpc("deploy", "--name", "model", "--program", "examples/python/worker.py")
-    assert drpc("run", topology, "review", review, "--server", drpc_server.address) == "[[2,2]]\n"
+    assert drpc("run", topology, "review", review, "--server", drpc_server.address) == "[[2,2]]"
     drpc("deploy", topology)
-    assert drpc("execute", "review", review) == "[[2,2]]\n"
+    assert drpc("execute", "review", review) == "[[2,2]]"

@@ -15,7 +15,6 @@ from users import TOPOLOGY, USERS
 from waiting import PATIENCE, repeating, until
 
 import drpc
-from drpc.testing import drpc_server, drpc_servers  # noqa: F401
 
 SECONDS = float(os.environ.get("DRPC_SOAK_SECONDS", "15"))
 SEED = int(os.environ.get("DRPC_SOAK_SEED", "1"))
@@ -82,7 +81,7 @@ def footprint(server):
     return pages * resource.getpagesize() / 1e6, len(list((process / "fd").iterdir()))
 
 
-def test_totals_are_exact_and_the_server_stays_level(drpc_server, tmp_path):  # noqa: F811
+def test_totals_are_exact_and_the_server_stays_level(drpc_server, tmp_path):
     server = drpc_server
     program = tmp_path / "doubler.py"
     program.write_text(WORKER)

@@ -1,13 +1,11 @@
 """The users of the soak test. Each checks every answer, and at the end that the totals are exact."""
 
 import json
-import os
 import random
-import subprocess
 from collections import Counter
 from pathlib import Path
 
-from waiting import PATIENCE
+from checkout import command
 
 import drpc
 
@@ -97,11 +95,8 @@ class JobStarter(User):
     """Gives the same command until the run has completed."""
 
     def step(self):
-        program = Path(os.environ["DRPC_BIN_DIR"]) / "drpc"
-        command = [program, "job", "start", "soak.tally", "--set", f"run={self.done}", "--if-absent", "--wait"]
-        ended = subprocess.run(
-            command, env=self.environment, capture_output=True, text=True, timeout=PATIENCE, check=False
-        )
+        flags = ["--set", f"run={self.done}", "--if-absent", "--wait"]
+        ended = command("job", "start", "soak.tally", *flags, env=self.environment)
         # A run that completed while its command was cut off is refused, as it would count again.
         if ended.returncode and "--again" not in ended.stderr:
             raise drpc.UnavailableError(ended.stderr)

@@ -1,17 +1,13 @@
 """An empty database of each kind, and `drpc run --job` on it."""
 
 import json
-import os
 import signal
 import sqlite3
 import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-DRPC = Path(os.environ.get("DRPC_BIN_DIR", ROOT / "build/bin")) / "drpc"
+from checkout import BIN, ROOT
 
 
 class Sqlite:
@@ -46,7 +42,7 @@ class Job:
     """The job "j" of a topology file."""
 
     def __init__(self, path):
-        self.command = [DRPC, "run", path, "--job", "j"]
+        self.command = [BIN / "drpc", "run", path, "--job", "j"]
 
     def start(self, *flags):
         return subprocess.Popen([*self.command, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

@@ -1,21 +1,17 @@
 """What the tests of shared stores do to servers, and to the way between a server and its store."""
 
 import json
-import os
 import select
 import signal
 import socket
 import socketserver
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 
+from checkout import command, succeed
 from waiting import repeating
-
-BIN = Path(os.environ.get("DRPC_BIN_DIR", Path(__file__).resolve().parents[2] / "build/bin"))
 
 LEDGER = """
 name: app
@@ -59,14 +55,10 @@ class Node:
         return self.admin.status("app").streams[0]
 
     def attempt(self, *args, stdin=""):
-        command = [BIN / "drpc", *map(str, args)]
-        environment = self.server.environment()
-        return subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True, check=False)
+        return command(*args, stdin=stdin, env=self.server.environment())
 
     def command(self, *args, stdin=""):
-        done = self.attempt(*args, stdin=stdin)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        return succeed(*args, stdin=stdin, env=self.server.environment())
 
     def entries(self, state):
         lines = map(json.loads, self.command("state", "export", f"app.{state}").splitlines())

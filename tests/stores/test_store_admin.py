@@ -4,7 +4,8 @@ import json
 import subprocess
 
 import pytest
-from store_support import BIN, LEDGER, Node
+from checkout import BIN
+from store_support import LEDGER, Node
 from waiting import until
 
 import drpc

@@ -5,7 +5,8 @@ import random
 from functools import partial
 
 import pytest
-from store_support import BIN, LEDGER, Node, Relay, recording, together
+from checkout import BIN
+from store_support import LEDGER, Node, Relay, recording, together
 from waiting import until
 
 import drpc

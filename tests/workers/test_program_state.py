@@ -3,19 +3,15 @@
 import os
 import random
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
+from checkout import BIN, command
 from waiting import repeating, until
 
 import drpc
-from drpc.testing import drpc_servers  # noqa: F401
-
-BIN = Path(os.environ.get("DRPC_BIN_DIR", Path(__file__).resolve().parents[2] / "build/bin"))
 
 
 class App:
@@ -27,10 +23,8 @@ class App:
         self.admin.deploy_program("app", self.script, workers=workers, arguments=arguments)
 
     def push(self, rows, *flags):
-        command = [BIN / "drpc", "push", "app.pushed", "--format", "jsonl", *flags]
         text = "".join(f'{{"n": {n}}}\n' for n in rows)
-        environment = self.server.environment()
-        return subprocess.run(command, input=text, env=environment, capture_output=True, text=True, timeout=120)  # noqa: PLW1510
+        return command("push", "app.pushed", "--format", "jsonl", *flags, stdin=text, env=self.server.environment())
 
     def stream(self, name):
         return next(stream for stream in self.admin.status("app").streams if stream.name == name)
@@ -49,8 +43,7 @@ class App:
 
 
 @pytest.fixture
-def start_app(drpc_servers, tmp_path, monkeypatch):  # noqa: F811
-    monkeypatch.setenv("DRPC_BIN_DIR", str(BIN))
+def start_app(drpc_servers, tmp_path):
     script = tmp_path / "run"
     script.write_text(f'#!/bin/sh\nexec "{BIN}/state-worker"\n')
     return lambda *flags: App(drpc_servers(*flags), script)
