@@ -123,11 +123,12 @@ if(DRPC_WITH_HTTP)
                                         DRPC_PROMETHEUS_LIBRARY="libprometheus-cpp-core.so.${prometheus_abi}")
 endif()
 
-drpc_program(
-  drpc-server
-  SOURCES program/access_file.cc program/config.cc program/log.cc program/main.cc program/settings.cc
-          program/storm_acl.cc program/storm_config.cc
-  LIBRARIES drpc::flags drpc::server drpc::yaml_file gRPC::gpr spdlog::spdlog)
+add_library(server_settings STATIC program/access_file.cc program/config.cc program/log.cc program/settings.cc
+                                   program/storm_acl.cc program/storm_config.cc)
+target_link_libraries(server_settings PUBLIC drpc::flags drpc::server drpc::yaml_file gRPC::gpr spdlog::spdlog)
+drpc_own_code(server_settings)
+
+drpc_program(drpc-server SOURCES program/main.cc LIBRARIES server_settings)
 drpc_compact(drpc-server)
 # A port that is left out is closed by default.
 set_property(

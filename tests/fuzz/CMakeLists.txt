@@ -1,4 +1,7 @@
-drpc_test_library(fuzz_parsers SOURCES parsers.cc LIBRARIES door_callers trident_test_support)
+drpc_test_library(
+  fuzz_parsers
+  SOURCES input.cc parsers.cc settings.cc stores.cc
+  LIBRARIES door_callers drpc::redis_store drpc::sql_connector drpc::wire server_settings trident_test_support)
 drpc_test(fuzz-test SOURCES mutation_test.cc LIBRARIES fuzz_parsers)
 
 # Only Clang has libFuzzer, so scripts/sanitize alone links this.

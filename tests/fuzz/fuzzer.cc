@@ -19,6 +19,6 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size == 0 || data[0] >= Parsers().size()) return -1;
-  Parsers()[data[0]].read({reinterpret_cast<const char*>(data) + 1, size - 1});
+  Parsers()[data[0]].Accepts({reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;
 }

@@ -34,10 +34,10 @@ TEST(Parsers, AcceptTheirSamplesAndAreSoundOnDamagedOnes) {
   for (const Parser& parser : Parsers()) {
     size_t refused = 0;
     for (const std::string& sample : parser.samples) {
-      EXPECT_TRUE(parser.read(sample)) << parser.name << ": " << sample;
+      EXPECT_TRUE(parser.Accepts(sample)) << parser.name << ": " << sample;
       for (int round = 0; round < 300; ++round) {
         const std::string input = Mutate(sample, random);
-        EXPECT_NO_THROW(refused += parser.read(input) ? 0 : 1) << parser.name << ": " << absl::CHexEscape(input);
+        EXPECT_NO_THROW(refused += parser.Accepts(input) ? 0 : 1) << parser.name << ": " << absl::CHexEscape(input);
       }
     }
     EXPECT_GT(refused, 0) << parser.name;
