@@ -27,6 +27,14 @@ struct Cursor {
   Stream Label(const Setting& label, const Stream& rows) {
     if (!labels.emplace(label.Text(), rows).second)
       label.node().Fail(Cat("the label ", Quote(label.Text()), " is taken"));
+    group_at[label.Text()] = group;
+    return rows;
+  }
+
+  // Goes back to a label, and to the grouping that was open there.
+  Stream From(const Setting& label) {
+    const Stream& rows = Labelled(label);
+    group = group_at.at(label.Text());
     return rows;
   }
 
@@ -36,6 +44,7 @@ struct Cursor {
   const StepsContext& context;
   std::optional<Fields> group;
   std::map<std::string, Stream> labels;
+  std::map<std::string, std::optional<Fields>> group_at;
   std::set<std::string> states_written;
   bool replied = false;
 };
@@ -212,8 +221,7 @@ const std::vector<StepKind>& StepKinds() {
        [](Cursor& at, const Setting& body) { return at.Label(body, at.stream); },
        true},
       {{"read", ReadShape(), "Starts a branch from a finite source"}, ReadRead},
-      {{"from", shape::Text(), "Goes on from a label"},
-       [](Cursor& at, const Setting& body) { return at.Labelled(body); }},
+      {{"from", shape::Text(), "Goes on from a label"}, [](Cursor& at, const Setting& body) { return at.From(body); }},
       {{"merge", MergeShape(), "Adds the rows of other streams"}, ReadMerge},
       {{"join", JoinShape(), "Joins another stream by keys"}, ReadJoin},
       {{"state_query", StateQueryShape(), "Looks up a key in a state"}, ReadStateQuery, true},

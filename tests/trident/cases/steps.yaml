@@ -127,3 +127,14 @@ functions:
   peek: [{peek: {label: seen}}]
     # "a" gives [["a"]]
     # pek "" fails with NOT_FOUND: no function "pek"; did you mean "peek"?
+---
+functions:
+  label-after-group-by:  # "b a b" gives in any order [["a",1,1],["b",2,1]]
+    - map: {in: args, fn: split, out: word}
+    - group_by: word
+    - as: words
+    - aggregate: {fn: one, out: one}
+    - as: ones
+    - from: words
+    - aggregate: {fn: count, out: n}
+    - join: {stream: ones, keys: word}
