@@ -78,6 +78,12 @@ jobs:
 """
 
 
+@pytest.mark.parametrize("row", ["a line", b"a line", {"line": "a"}])
+def test_a_lone_row_is_not_pushed_as_its_letters_or_keys(drpc_server, row):
+    with pytest.raises(TypeError, match="a list of rows"):
+        drpc_server.admin.push("words.sentences", row)
+
+
 def test_jobs_and_the_entries_that_they_leave(drpc_server, tmp_path, monkeypatch):
     # The last entry spans several messages.
     admin, words = drpc_server.admin, ["a", "b\u2028c", "é" * 3_000_000]
@@ -87,7 +93,7 @@ def test_jobs_and_the_entries_that_they_leave(drpc_server, tmp_path, monkeypatch
     admin.deploy(tmp_path / "jobs.yaml")
     monkeypatch.chdir(tmp_path / "elsewhere")
 
-    run = admin.wait_for_job(admin.start_job("j.count", arguments={"input": "words.txt"}).name)
+    run = admin.wait_for_job(admin.start_job("j.count", arguments={"input": "words.txt"}))
     assert (run.state, run.steps[0].read) == ("completed", 6)
     assert {entry["key"][0]: entry["value"] for entry in admin.entries("j.counts")} == {word: [2] for word in words}
     assert admin.wait_for_job(admin.start_job("j.count").name).state == "failed"

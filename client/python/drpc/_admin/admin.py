@@ -18,6 +18,7 @@ from drpc.v1 import jobs_pb2
 
 Arguments = Mapping[str, str | int | float | bool] | None
 Row = Mapping[str, object] | Sequence[object] | float | None
+Run = jobs_pb2.JobRun | str
 
 _SECONDS_BETWEEN_ASKS = 0.02
 
@@ -30,8 +31,9 @@ def _request(name: str, arguments: Arguments, if_absent: bool) -> pb.DeployReque
     return pb.DeployRequest(name=name, arguments=_spelled(arguments), if_absent=if_absent)
 
 
-def _on_run(line: Line, method: str, run: str) -> jobs_pb2.JobRun:
-    return line.unary(f"Jobs/{method}", jobs_pb2.JobName(name=run), jobs_pb2.JobRun)
+def _on_run(line: Line, method: str, run: Run) -> jobs_pb2.JobRun:
+    name = run.name if isinstance(run, jobs_pb2.JobRun) else run
+    return line.unary(f"Jobs/{method}", jobs_pb2.JobName(name=name), jobs_pb2.JobRun)
 
 
 class _Calls:
@@ -107,6 +109,8 @@ class _Calls:
         A row is a dict or a list of its fields, or the value of a stream's only field. Another push with the same
         `push_id` within a day is passed over. Of several servers any one takes it, and the store must be shared.
         """
+        if isinstance(rows, str | bytes | Mapping):
+            raise TypeError(f"push takes a list of rows, not one {type(rows).__name__}")
         deployment, _, name = stream.partition(".")
         lines = (json.dumps(row if isinstance(row, dict | list | tuple) else [row], allow_nan=False) for row in rows)
         text = "\n".join(lines).encode()
@@ -145,7 +149,7 @@ class _Calls:
 
     @Rpc
     @staticmethod
-    def wait_for_job(line: Line, run: str) -> jobs_pb2.JobRun:
+    def wait_for_job(line: Line, run: Run) -> jobs_pb2.JobRun:
         """Returns the run once it is not running, however long that takes. Its `state` says whether it completed."""
         while (now := _on_run(line, "Await", run)).state == "running":
             run = now.name
@@ -154,22 +158,22 @@ class _Calls:
 
     @Rpc
     @staticmethod
-    def job_status(line: Line, run: str) -> jobs_pb2.JobRun:
+    def job_status(line: Line, run: Run) -> jobs_pb2.JobRun:
         return _on_run(line, "Status", run)
 
     @Rpc
     @staticmethod
-    def suspend_job(line: Line, run: str) -> jobs_pb2.JobRun:
+    def suspend_job(line: Line, run: Run) -> jobs_pb2.JobRun:
         return _on_run(line, "Suspend", run)
 
     @Rpc
     @staticmethod
-    def resume_job(line: Line, run: str) -> jobs_pb2.JobRun:
+    def resume_job(line: Line, run: Run) -> jobs_pb2.JobRun:
         return _on_run(line, "Resume", run)
 
     @Rpc
     @staticmethod
-    def cancel_job(line: Line, run: str) -> jobs_pb2.JobRun:
+    def cancel_job(line: Line, run: Run) -> jobs_pb2.JobRun:
         return _on_run(line, "Cancel", run)
 
 
