@@ -40,6 +40,12 @@ Exit Print(std::string_view result, std::string_view ending) {
 Exit Failed(const absl::Status& status) {
   const Exit exit = Report("drpc: " + absl::StatusCodeToString(status.code()) + ": ", status, Exit::kFailed);
   if (absl::IsUnauthenticated(status)) Write("Give the token with --token-file FILE, or in $DRPC_TOKEN.\n", stderr);
+  // gRPC's words for a port that does not answer in its protocol.
+  if (const std::string cause(status.message()); cause.starts_with("cannot reach")) {
+    if (cause.ends_with("http1.x server")) Write("Give --server the gRPC port, not the HTTP one.\n", stderr);
+    if (cause.ends_with("Socket closed") || cause.ends_with("reset by peer"))
+      Write("If the server has TLS, give --tls or --tls-ca FILE.\n", stderr);
+  }
   return exit;
 }
 

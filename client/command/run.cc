@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "client/command/call_flags.h"
 #include "client/command/commands.h"
 #include "client/command/job_here.h"
@@ -65,9 +66,13 @@ Exit Run(const RunFlags& given) {
   if (given.job.again || !given.job.data_dir.empty())
     return WrongUse(absl::InvalidArgumentError("--data-dir and --again are for --job"));
   trident::Engine engine(given.engine);
-  const auto topology = given.topology.Compile(engine);
+  const auto file = given.topology.Read();
+  if (!file.ok()) return BadFile(file.status());
+  const auto topology = file->topology.Compile(engine);
   if (!topology.ok()) return BadFile(topology.status());
   const auto plan = (*topology)->Find(given.call.function());
+  if (!plan.ok() && absl::c_linear_search(trident::JobNames(file->topology), given.call.function()))
+    return WrongUse(absl::InvalidArgumentError("that is a job; run it with --job " + given.call.function()));
   if (!plan.ok()) return Failed(plan.status());
   absl::StatusOr<trident::Call> call = given.call.Read();
   if (!call.ok()) return WrongUse(call.status());

@@ -11,10 +11,4 @@ absl::StatusOr<trident::TopologyFile> TopologyFlags::Read() const {
   return trident::ReadTopologyFile({.path = path, .arguments = arguments});
 }
 
-absl::StatusOr<std::shared_ptr<trident::CompiledTopology>> TopologyFlags::Compile(trident::Engine& engine) const {
-  const auto file = Read();
-  if (!file.ok()) return file.status();
-  return file->topology.Compile(engine);
-}
-
 }  // namespace drpc::command

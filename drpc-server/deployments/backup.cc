@@ -28,6 +28,9 @@ absl::Status Deployments::Backup(const fs::path& folder) {
       std::error_code ignored;
       fs::remove_all(draft, ignored);
     };
+    if (std::error_code error; !fs::create_directories(draft, error)) {
+      return absl::FailedPreconditionError("the server cannot make " + target.string() + ": " + error.message());
+    }
     absl::StatusOr<std::unique_ptr<DataDir>> copy = DataDir::Open(draft);
     if (!copy.ok()) return copy.status();
     if (fs::exists(own / files::kAdminTokenFile))

@@ -72,6 +72,7 @@ def test_finds_the_server(run, server, monkeypatch):
     monkeypatch.setenv("DRPC_SERVER", server.address)
     assert run("drpc", "execute", "exclamation", "a").stdout == "a!\n"
     assert run("drpc", "execute", "exclamation", "--server", "no-port").returncode == 2
+    assert "not the HTTP one" in run("drpc", "execute", "exclamation", "--server", server.addresses["http"]).stderr
     server.process.terminate()
     server.process.wait()
     done = run("drpc", "execute", "exclamation")

@@ -113,6 +113,7 @@ def test_wrong_use(run, etl):
         (["--job", "cuont"], 'did you mean "count"?'),
         (["total", "--job", "count"], "not both"),
         (["total", "--data-dir", "d"], "are for --job"),
+        (["count"], "run it with --job count"),
         ([], "FUNCTION is required, or --job"),
         (["--job", "count", "--set", "rows=many"], "etl.yaml:15: "),
     ]:

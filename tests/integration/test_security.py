@@ -94,6 +94,7 @@ def test_tls(start_server, run, words, pem, monkeypatch):
     assert run("drpc", "execute", "exclamation", "--tls-ca", pem / "ca.pem").stdout == "!\n"
     for flags in ([], ["--tls"], ["--tls-ca", pem / "forged.pem"]):
         assert "cannot reach" in run("drpc", "execute", "exclamation", *flags).stderr
+    assert "give --tls" in run("drpc", "list").stderr
 
 
 def test_mutual_tls_names_callers(start_server, run, words, pem, access, tmp_path, monkeypatch):

@@ -257,6 +257,7 @@ def test_a_backup_is_a_data_folder(serve, drpc, run, ledger, tmp_path):
     server = serve("--deploy", ledger)
     run("drpc", "push", "ledger.pushes", stdin='["a", 1]')
     drpc("backup", tmp_path / "backup")
+    assert f"cannot make {ledger}/backup: Not a directory" in run("drpc", "backup", ledger / "backup").stderr
     assert "new or empty" in run("drpc", "backup", tmp_path / "backup").stderr
     run("drpc", "push", "ledger.pushes", stdin='["a", 2]')
     server.kill()

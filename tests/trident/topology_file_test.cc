@@ -140,6 +140,8 @@ TEST(Arguments, FromTheEnvironmentStayOutOfErrorsAndExplanations) {
     EXPECT_TRUE(Contains(refusal, "(a hidden value)"));
     EXPECT_FALSE(Contains(refusal, "s3cret")) << refusal;
   }
+  const TopologyFileOptions misspelt{.arguments = {{"snice", "1"}}, .environment = options.environment};
+  EXPECT_TRUE(Contains(RefusalWith(file("project: '${env:KEY}'"), misspelt), R"(no argument "snice")"));
 }
 
 TEST(Explanations, ShowFusedStagesAndHowAggregatesCombine) {

@@ -141,8 +141,10 @@ absl::StatusOr<TopologyFile> ParseTopologyFile(std::string_view text, const Topo
     }
     return file;
   } catch (const yaml::FileError& error) {
-    return absl::InvalidArgumentError(
-        Cat(options.path, ":", error.line(), ": ", used_environment ? yaml::Redact(error.what(), text) : error.what()));
+    std::string known(text);
+    for (const auto& [name, value] : options.arguments) known += "\n" + name;
+    return absl::InvalidArgumentError(Cat(options.path, ":", error.line(), ": ",
+                                          used_environment ? yaml::Redact(error.what(), known) : error.what()));
   }
 }
 
