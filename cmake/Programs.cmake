@@ -1,4 +1,4 @@
-# Installs the component `programs`: the two programs, their completions, the schema, the protos and the manual.
+# Installs the component `programs`: the two programs, their completions, the schema, the protos, the manual and its examples.
 
 set(printed ${PROJECT_BINARY_DIR}/share)
 set(printed_files "")
@@ -27,8 +27,10 @@ install(DIRECTORY ${printed}/fish/ DESTINATION ${share}/fish/vendor_completions.
 # Debian has another place for these.
 install(DIRECTORY ${printed}/zsh/ DESTINATION ${share}/zsh/site-functions)
 install(DIRECTORY protos/drpc/v1 DESTINATION ${share}/drpc/protos/drpc COMPONENT programs)
-install(FILES examples/word-count/topology.yaml DESTINATION ${share}/drpc/examples/word-count COMPONENT programs)
-install(DIRECTORY docs/ TYPE DOC COMPONENT programs)
+# Beside the protos, as in the checkout, so that the manual's links hold. What works only in a checkout is left out.
+install(DIRECTORY docs examples DESTINATION ${share}/drpc COMPONENT programs
+        REGEX "/examples/(go|node)$|/(CMakeLists.txt|__pycache__)$" EXCLUDE
+        PATTERN worker.py PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT programs)
 
 if(PROJECT_IS_TOP_LEVEL)

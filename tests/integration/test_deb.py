@@ -64,6 +64,16 @@ def test_what_it_holds(deb, unpacked):
     }
 
 
+def test_it_holds_the_files_that_it_points_to(unpacked):
+    pages = (unpacked / "usr/share/drpc/docs").glob("*.md")
+    linked = [page.parent / link for page in pages for link in re.findall(r"\]\((\.\./[^)#]+)", page.read_text())]
+    settings = [unpacked / "usr/lib/systemd/system/drpc.service", unpacked / "etc/drpc/server.yaml"]
+    named = [unpacked / path for file in settings for path in re.findall(r"usr/share/[\w/-]+\.\w+", file.read_text())]
+    assert linked
+    assert named
+    assert [path for path in linked + named if not path.exists()] == []
+
+
 def test_installing_makes_the_unit_s_user_and_starts_nothing(unpacked, tmp_path):
     for name in ("adduser", "systemctl"):
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@"\n')
