@@ -1,6 +1,6 @@
 # Joins the orders in a call's argument to a price list, and totals them for each customer.
 #   drpc run examples/join/topology.yaml bill '[["ada","tea",2],["ben","bun",1]]' --format table
-name: shop
+name: bills
 states:
   prices:
     load:
