@@ -8,6 +8,7 @@ from waiting import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(os.environ.get("DRPC_BIN_DIR", ROOT / "build/bin"))
+WORDS = ROOT / "examples/word-count/topology.yaml"
 
 
 def command(*args, stdin="", env=None, program="drpc"):

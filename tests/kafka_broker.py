@@ -1,8 +1,7 @@
 """The fixture `kafka`: one broker for the whole session, since a JVM is slow to start."""
 
-import subprocess
-
 import pytest
+from certificates import certificate
 
 from harness.kafka import Broker, held_port
 
@@ -15,11 +14,8 @@ SCRAM_LOGIN = "org.apache.kafka.common.security.scram.ScramLoginModule required;
 @pytest.fixture(scope="session")
 def kafka_session(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kafka")
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=broker"
-    names = ("-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost")
-    subprocess.run([*request.split(), *names, "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    key.write_text(key.read_text() + certificate.read_text())
+    pem, key = certificate(folder, "broker", hosts="IP:127.0.0.1,DNS:localhost")
+    key.write_text(key.read_text() + pem.read_text())
     with held_port() as holder:
         secure = f"127.0.0.1:{holder.getsockname()[1]}"
         settings = [
@@ -41,7 +37,7 @@ def kafka_session(tmp_path_factory):
             broker.secure_address = secure
             broker.secure_properties = {
                 "security.protocol": "sasl_ssl",
-                "ssl.ca.location": str(certificate),
+                "ssl.ca.location": str(pem),
                 "sasl.mechanism": "PLAIN",
                 "sasl.username": USER,
                 "sasl.password": PASSWORD,

@@ -13,12 +13,11 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-from checkout import BIN
+from checkout import BIN, WORDS
 from waiting import until
 
 from drpc.v1 import admin_pb2, console_pb2, jobs_pb2, monitor_pb2
 
-WORDS = Path(__file__).resolve().parents[2] / "examples/word-count/topology.yaml"
 JSON = {"Content-Type": "application/json"}
 
 

@@ -5,6 +5,8 @@ import os
 import re
 import stat
 import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -133,8 +135,10 @@ def test_calls_plans_and_trying(page, shop, visit):
         shop.client.execute("top-words", "b a b")
     with pytest.raises(drpc.DrpcError):
         shop.client.execute("refuse", MARKUP)
-    with pytest.raises(drpc.DrpcError):
-        shop.client.execute("spin", "", timeout=0.15)
+    # Over HTTP the server starts the clock, so the call has all of its time even on a busy machine.
+    with closing(HTTPConnection(shop.addresses["http"], timeout=60)) as http:
+        http.request("GET", "/drpc/spin", headers={"Drpc-Timeout": "150ms"})
+        assert http.getresponse().status == 504
     visit(shop)
     expect(card(page, "Calls a second")).to_contain_text("32 calls")
     expect(card(page, "Errors")).to_contain_text("6.3% of calls")

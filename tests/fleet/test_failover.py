@@ -9,13 +9,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from checkout import BIN, ROOT, command, succeed
-from fleet_support import freeze, listed, thaw
+from certificates import certificate
+from checkout import BIN, WORDS, command, succeed
+from fleet_support import listed
+from freezing import freeze, thaw
 from waiting import PATIENCE
 
 import drpc
 
-WORDS = ROOT / "examples/word-count/topology.yaml"
 LARGE = "x" * 100_000
 COUNTER = """
 name: counter
@@ -225,10 +226,8 @@ for wanted in sys.stdin:
 
 
 def test_a_name_stands_for_all_its_addresses(start, tmp_path):
-    pem, key, hosts, file = tmp_path / "pem", tmp_path / "key", tmp_path / "hosts", tmp_path / "who.yaml"
-    openssl = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=me".split()
-    names = "subjectAltName=DNS:fleet.test"
-    subprocess.run([*openssl, "-addext", names, "-keyout", key, "-out", pem], check=True, capture_output=True)
+    hosts, file = tmp_path / "hosts", tmp_path / "who.yaml"
+    pem, key = certificate(tmp_path, "me", hosts="DNS:fleet.test")
     tls = ("--tls-cert", pem, "--tls-key", key, "--thrift-port", -1, "--http-port", -1)
     file.write_text('functions: {who: [{map: {fn: constant, with: {value: "${me}"}, out: me}}, {reply: {text: me}}]}')
     env = {**os.environ, "LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(hosts), "DRPC_TLS_CA": str(pem)}
@@ -250,8 +249,8 @@ def test_a_name_stands_for_all_its_addresses(start, tmp_path):
     assert succeed("execute", "who", "--server", name, env=env) in ("at2", "at3")
     reports = succeed("status", "who", "--json", "--server", name, env=env).splitlines()
     assert [json.loads(line)["server"] for line in reports] == [f"127.0.0.2:{port}", f"127.0.0.3:{port}"]
-    unknown = command("execute", "who", "--server", f"other.test:{port}", env=env)
-    assert f"cannot reach other.test:{port}: " in unknown.stderr
+    unknown = f"{'x' * 64}.test:{port}"  # Too long for DNS, so that no name server is waited for.
+    assert f"cannot reach {unknown}: " in command("execute", "who", "--server", unknown, env=env).stderr
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": env}
     with subprocess.Popen(["timeout", str(PATIENCE), sys.executable, "-c", FOLLOWER, name], **pipes) as follower:

@@ -8,7 +8,8 @@ from collections import Counter
 from itertools import chain
 
 from checkout import BIN, succeed
-from fleet_support import freeze, listed, thaw
+from fleet_support import listed
+from freezing import freeze, thaw
 from waiting import PATIENCE, repeating, until
 
 import drpc

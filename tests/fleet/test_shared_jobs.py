@@ -8,7 +8,8 @@ from collections import Counter
 
 import pytest
 from checkout import ROOT, command, succeed
-from fleet_support import freeze, listed, thaw
+from fleet_support import listed
+from freezing import freeze, thaw
 from waiting import PATIENCE, until
 
 import drpc

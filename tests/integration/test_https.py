@@ -2,11 +2,11 @@
 
 import socket
 import ssl
-import subprocess
 from contextlib import closing
 from http.client import HTTPSConnection
 
 import pytest
+from certificates import certificate
 
 from harness.callers import post
 from harness.processes import Process
@@ -17,11 +17,10 @@ from harness.servers import Server
 def pems(tmp_path_factory):
     """NAME.pem and NAME.key. The authority has signed all but the stranger's."""
     folder = tmp_path_factory.mktemp("pems")
-    for file, name in (("ca", "ca"), ("server", "server"), ("web", "web"), ("ops", "ops"), ("stranger", "web")):
-        command = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
-        command += f" -keyout {file}.key -out {file}.pem -addext subjectAltName=IP:127.0.0.1"
-        command += "" if file in {"ca", "stranger"} else " -CA ca.pem -CAkey ca.key"
-        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    certificate(folder, "ca")
+    certificate(folder, "stranger", subject="web")
+    for name in ("server", "web", "ops"):
+        certificate(folder, name, authority="ca")
     return folder
 
 

@@ -1,23 +1,16 @@
 """Tokens, access files and TLS, through the two programs."""
 
-import subprocess
-
 import pytest
+from certificates import certificate
 
 
 @pytest.fixture(scope="module")
 def pem(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pem")
-
-    def make(name, *flags):
-        command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
-        subprocess.run([*command, *files, "-subj", f"/CN={name}", *flags], cwd=folder, check=True, capture_output=True)
-
-    make("ca")
-    make("forged")
+    certificate(folder, "ca")
+    certificate(folder, "forged")
     for name in ("server", "web", "batch"):
-        make(name, "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "subjectAltName=IP:127.0.0.1")
+        certificate(folder, name, authority="ca")
     return folder
 
 

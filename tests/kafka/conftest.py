@@ -1,32 +1,19 @@
 """Servers that read and write the session's broker."""
 
-import json
-
 import pytest
 import yaml
-from checkout import ROOT, command, succeed
+from checkout import ROOT, command
+from deployed import Deployed
 
 
-class Node:
-    """A server with one deployment."""
-
+class Node(Deployed):
     def __init__(self, server, path, **arguments):
-        self.server = server
+        super().__init__(server, server.admin.deploy(path, arguments=arguments).deployment.name)
         self.path = path
-        self.name = server.admin.deploy(path, arguments=arguments).deployment.name
 
     def redeploy(self, topology):
         self.path.write_text(yaml.safe_dump(topology, sort_keys=False))
         self.server.admin.deploy(self.path)
-
-    def ask(self, function, args=""):
-        return json.loads(self.server.client.execute(function, args))
-
-    def stream(self, name=None):
-        return next(one for one in self.server.admin.status(self.name).streams if name in (None, one.name))
-
-    def command(self, *args):
-        return succeed(*args, env=self.server.environment())
 
 
 @pytest.fixture

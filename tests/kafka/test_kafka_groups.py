@@ -1,8 +1,7 @@
 """Servers that divide a topic through a consumer group and a shared store."""
 
-import signal
-
 import pytest
+from freezing import freeze, thaw
 from waiting import until, until_equal
 
 QUICK = {"session.timeout.ms": 3000, "heartbeat.interval.ms": 200}
@@ -31,9 +30,9 @@ def test_partitions_are_divided_and_taken_over(request, node, kafka, at, member,
 
     kafka.produce(source, lines[:3000])
     until(lambda: second.ask("totals")[0][1] > 200)
-    first.server.process.send_signal(signal.SIGSTOP) if frozen else first.server.kill()
+    freeze(first.server) if frozen else first.server.kill()
     until_equal(lambda: shares(second), [4])
-    first.server.process.send_signal(signal.SIGCONT) if frozen else first.server.start()
+    thaw(first.server) if frozen else first.server.start()
     until_equal(lambda: shares(first, second), [2, 2])
     kafka.produce(source, lines[3000:])
     second.command("deactivate", "app")

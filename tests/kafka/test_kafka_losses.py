@@ -2,10 +2,10 @@
 
 import random
 import shutil
-import signal
 import time
 
 import pytest
+from freezing import frozen
 from waiting import until, until_equal
 
 
@@ -54,11 +54,8 @@ def test_a_reader_that_slept_while_its_topic_was_made_again_finds_out(node, kafk
     kafka.produce(topic, "ab")
     server = node(counting(at(topic, discover="200ms"), on_error={"retries": 0}))
     until_equal(lambda: server.ask("totals"), [[2, 2]])
-    server.server.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(server.server):
         remake(kafka, topic, "cdefg")
-    finally:
-        server.server.process.send_signal(signal.SIGCONT)
     assert "the topic has been made again" in suspension(server)
     server.server.restart()
     assert "the topic has been made again" in suspension(server)
@@ -128,13 +125,10 @@ def test_a_server_that_was_overtaken_stands_by(node, kafka, redis, at, counting)
     first = node(topology)
     until(lambda: first.stream().read)
     second = node(topology)
-    first.server.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(first.server):
         until_equal(lambda: second.stream().state, "running")
         batches = second.stream().batches
         until(lambda: second.stream().batches > batches + 3)
-    finally:
-        first.server.process.send_signal(signal.SIGCONT)
     until_equal(lambda: first.stream().state, "standby")
     numbers = kafka.read(topic)
     assert numbers == [str(n) for n in range(len(numbers))]

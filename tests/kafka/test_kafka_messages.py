@@ -1,5 +1,6 @@
 """Messages as rows and rows as messages, through jobs that need no server."""
 
+import ctypes
 import json
 import random
 
@@ -176,7 +177,10 @@ def test_scram_works_or_says_that_the_library_is_too_old(kafka, at, send):
     kafka.admin.alter_user_scram_credentials([user])["scrambler"].result()
     login = {"sasl.mechanism": "SCRAM-SHA-256", "sasl.username": "scrambler", "sasl.password": "a-word"}
     done = send(["v"], [["a"]], at(topic, brokers=kafka.secure_address, properties=kafka.secure_properties | login))
-    assert kafka.read(topic) == ["a"] or "SCRAM needs librdkafka 2.6.1" in done.stderr
+    if ctypes.CDLL("librdkafka.so.1").rd_kafka_version() >= 0x02060100:
+        assert kafka.read(topic) == ["a"], done.stderr
+    else:
+        assert "SCRAM needs librdkafka 2.6.1" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """Streams from and to Kafka, with embedded state, through crashes and outages."""
 
 import random
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+from freezing import frozen
 from waiting import until, until_equal
 
 NAMED = {"in": "n", "fn": "to_string", "out": "line"}
@@ -95,14 +95,11 @@ def test_a_broker_that_hangs_does_not_hold_up_a_stop(node, kafka, at, counting):
     sink = at(target, properties={"socket.timeout.ms": 2000})
     writer = node(counting({"type": "sequence", "rate": 50}, {"map": NAMED}, {"sink": sink}))
     until(lambda: reader.stream().batches > 0 and writer.stream().read > 0)
-    kafka.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(kafka):
         start = time.monotonic()
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda server: server.command("deactivate", "app"), (reader, writer)))
         assert time.monotonic() - start < 15
-    finally:
-        kafka.process.send_signal(signal.SIGCONT)
     written = writer.stream().read
     writer.command("activate", "app")
     until(lambda: writer.stream().read > written + 5)

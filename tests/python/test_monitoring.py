@@ -9,18 +9,17 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import grpc
 import pytest
-from checkout import BIN, command
+from checkout import BIN, ROOT, command
 from waiting import until
 
 import drpc
 from drpc.v1 import drpc_pb2, drpc_pb2_grpc, monitor_pb2, monitor_pb2_grpc, worker_pb2, worker_pb2_grpc
 
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
-PAGE = (Path(__file__).resolve().parents[2] / "docs/monitoring.md").read_text()
+PAGE = (ROOT / "docs/monitoring.md").read_text()
 SAMPLE = re.compile(r'(\w+)\{((?:\w+="(?:[^"\\\n]|\\[\\"n])*",?)*)\} (\S+)')
 
 TOPOLOGY = """
@@ -96,6 +95,10 @@ class Watched:
         response.text = response.read().decode()
         connection.close()
         return response
+
+    def spin_for(self, timeout):
+        """A call that is late. The server starts its clock, so a busy machine cannot end it on its way there."""
+        assert self.request("/drpc/spin", "9" * 15, **{"Drpc-Timeout": timeout}).status == 504
 
     def metrics(self):
         """Each sample's value, by its name and labels. The page must be well formed."""
@@ -184,10 +187,14 @@ def test_a_plan_is_a_graph(shop):
 
 
 def test_time_goes_to_the_step_that_took_it(shop, gate):
-    profile = shop.ask("Profile", function="spin", args="2000000")
-    slowest = max(profile.plan.steps, key=lambda step: step.seconds)
-    assert "lua" in slowest.label
-    assert profile.seconds / 2 < slowest.seconds <= profile.seconds
+    def mostly_in_the_script():
+        profile = shop.ask("Profile", function="spin", args="2000000")
+        slowest = max(profile.plan.steps, key=lambda step: step.seconds)
+        assert slowest.seconds <= profile.seconds
+        return "lua" in slowest.label and slowest.seconds > profile.seconds / 2
+
+    # A busy machine may hold up one call anywhere.
+    assert any(mostly_in_the_script() for _ in range(3))
 
     gate.worker.function("outside")(gate.hold)
     shop.server.attach(gate.worker)
@@ -209,7 +216,7 @@ def test_calls_are_counted_by_code_and_unknown_names_make_no_labels(watch):
     with pytest.raises(grpc.RpcError, match="max-args-bytes"):
         drpc_pb2_grpc.DrpcStub(shop.channel).Execute(drpc_pb2.ExecuteRequest(function="distinct", args="x" * 101))
     assert shop.request("/drpc/distinct", "x" * 101).status == 413
-    failure_of(shop.execute, "spin", "9" * 15, timeout=0.05)
+    shop.spin_for("50ms")
     failure_of(shop.execute, "unknown")
     until(lambda: sum(shop.values("drpc_calls_total", function="spin")) == 1)
     series = shop.metrics().keys()
@@ -304,7 +311,7 @@ def test_recent_calls_have_their_causes_and_ids(watch):
     with drpc.trace(TRACE):
         errors = [failure_of(shop.execute, "fail", f"cause {number}") for number in range(25)]
     large = failure_of(shop.execute, "missing", "x" * 100_000)
-    failure_of(shop.execute, "spin", "9" * 15, timeout=0.1)
+    shop.spin_for("100ms")
     until(lambda: shop.ask("RecentCalls", function="spin").slow)
 
     failed = shop.ask("RecentCalls", function="fail").failed

@@ -2,11 +2,11 @@
 
 import asyncio
 import random
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
+from certificates import certificate
 
 import drpc
 from drpc.v1 import drpc_pb2, drpc_pb2_grpc
@@ -107,9 +107,8 @@ def test_settings_that_are_refused_before_connecting(servers, credentials, messa
 
 
 def test_mutual_tls_and_the_default_token(drpc_servers, tmp_path, gate):
-    pem, key, token = tmp_path / "pem", tmp_path / "key", tmp_path / "state/drpc/admin.token"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=me".split()
-    subprocess.run([*command, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", pem], check=True)
+    pem, key = certificate(tmp_path, "me")
+    token = tmp_path / "state/drpc/admin.token"
     token.parent.mkdir(parents=True)
     token.write_bytes(b"\xef\xbb\xbfa-token-that-is-long-enough\r\n")
     flags = ("--tls-cert", pem, "--tls-key", key, "--tls-client-ca", pem, "--token-file", token, "--thrift-port", -1)

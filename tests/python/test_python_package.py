@@ -4,12 +4,11 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from checkout import succeed
+from checkout import ROOT, succeed
 
-PAGE = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+PAGE = (ROOT / "docs/python.md").read_text()
 SNIPPETS = re.findall(r"^```python\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
 (FIXTURE_SNIPPET,) = [snippet for snippet in SNIPPETS if snippet.startswith("def test_")]
 

@@ -3,10 +3,9 @@
 import asyncio
 import subprocess
 import sys
-import threading
-import time
 
 import pytest
+from waiting import until, until_equal
 
 import drpc
 
@@ -99,7 +98,8 @@ def test_a_worker_that_stops_finishes_its_calls(drpc_server, gate):
     held = drpc_server.client.submit("hold", "a")
     assert gate.entered.wait(60)
     attachment.leave()
-    threading.Thread(target=gate.open.set).start()
+    until_equal(lambda: [worker.state for worker in drpc_server.admin.list().attached], ["stopping"])
+    gate.open.set()
     attachment.wait()
     assert held.result() == "a"
 
@@ -111,9 +111,7 @@ def test_a_refused_worker_says_why(drpc_server, gate):
 
 def test_a_worker_and_a_client_outlive_their_server(drpc_server):
     def until_served():
-        deadline = time.monotonic() + 60
-        while not drpc_server.admin.list().attached:
-            assert time.monotonic() < deadline
+        until(lambda: drpc_server.admin.list().attached)
         assert drpc_server.client.execute("sentiment", "good") == "1"
 
     process = subprocess.Popen([sys.executable, "examples/python/worker.py"], env=drpc_server.environment())

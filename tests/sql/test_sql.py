@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from waiting import until
 
 PRINT = {"sink": {"type": "stdout", "format": "jsonl"}}
 
@@ -127,7 +128,9 @@ def test_two_sinks_share_a_transaction(db, job):
 @pytest.mark.parametrize("mode", ["append", "replace"])
 def test_kills_write_every_row_once(db, job, tmp_path, mode):
     db.run(f"CREATE TABLE a AS {numbers(2000)}; CREATE TABLE b (n INT); INSERT INTO b VALUES (0)")
-    copy = job(query(db, "SELECT n FROM a ORDER BY n"), into(db, "b", mode=mode), chunk=10)
+    # It also prints more than a pipe holds, so the first run cannot end before it is killed.
+    filler = {"map": {"fn": "constant", "with": {"value": "x" * 100}, "out": "filler"}}
+    copy = job(query(db, "SELECT n FROM a ORDER BY n"), into(db, "b", mode=mode), filler, PRINT, chunk=10)
     flags = ["--data-dir", tmp_path / "data"]
 
     def batches():
@@ -162,14 +165,14 @@ def test_a_resumed_job_notices_a_changed_input(db, job, tmp_path):
 
 
 def test_an_outage_is_waited_out_and_skips_no_row(postgres, job, tmp_path):
-    postgres.run("CREATE TABLE t (n INT)")
+    # The first attempt at one row waits in the database, so the outage always comes within a commit.
+    postgres.run("""CREATE SEQUENCE attempts; CREATE TABLE t (n INT CHECK (
+        CASE WHEN n <> 1000 THEN true WHEN nextval('attempts') > 1 THEN true ELSE pg_sleep(600) IS NULL END))""")
     source = query(postgres, numbers(2000))
     load = job(source, into(postgres, "t"), chunk=10, on_error={"retries": 12, "then": "skip"})
     process = load.start("--data-dir", tmp_path / "data")
-    while process.poll() is None and postgres.rows("SELECT count(*) FROM t") == [[0]]:
-        pass
-    postgres.stop()
-    postgres.start()
+    until(lambda: postgres.rows("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    postgres.restart()
     errors = process.communicate(timeout=120)[1]
     assert process.returncode == 0, errors
     assert postgres.rows("SELECT count(*) AS n, count(DISTINCT n) FROM t") == [[2000, 2000]]

@@ -1,10 +1,9 @@
 """Deploying to a shared store, and looking after it."""
 
 import json
-import subprocess
 
 import pytest
-from checkout import BIN
+from checkout import command, succeed
 from store_support import LEDGER, Node
 from waiting import until
 
@@ -87,10 +86,10 @@ def test_each_run_of_a_job_counts_once_on_whichever_server(store, node, write, t
     for runs, one in enumerate(nodes, 1):
         one.command("job", "start", "app.add", "--wait", "--again")
         assert nodes[0].ask("sum") == [[runs * sum(range(1000))]]
-    run = [BIN / "drpc", "run", write(JOB, store.spec), "--job", "add"]
-    subprocess.run(run, check=True)
+    run = ["run", write(JOB, store.spec), "--job", "add"]
+    succeed(*run)
     assert nodes[0].ask("sum") == [[2 * sum(range(1000))]]
-    subprocess.run([*run, "--data-dir", tmp_path, "--again"], check=True)
+    succeed(*run, "--data-dir", tmp_path, "--again")
     assert nodes[0].ask("sum") == [[3 * sum(range(1000))]]
 
 
@@ -139,7 +138,7 @@ GROUPED = FIXED.replace(
     ],
 )
 def test_what_cannot_be_right_is_refused(write, text, spec, complaint):
-    done = subprocess.run([BIN / "drpc", "explain", write(text, spec)], capture_output=True, text=True, check=False)
+    done = command("explain", write(text, spec))
     assert done.returncode == 2
     assert complaint in done.stderr
     assert "app.yaml" in done.stderr
@@ -163,7 +162,7 @@ def test_a_password_is_never_shown(store, drpc_servers, write):
     assert "password" in wrong.stderr
     shown = wrong.stderr + one.command("deploy", path, "--set", f"url={store.url}")
     shown += one.command("job", "start", "app.add", "--wait", "--json")
-    for command in ("status app --json", "status app", "list --json", "logs app", "job list --json", "state list"):
-        shown += one.command(*command.split())
+    for words in ("status app --json", "status app", "list --json", "logs app", "job list --json", "state list"):
+        shown += one.command(*words.split())
     assert f"127.0.0.1:{store.port}" in shown
     assert store.password not in shown + one.server.log.read_text()

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
-from store_support import LEDGER, Relay, recording
+from relay import Relay
+from store_support import LEDGER, recording
 from waiting import until
 
 import drpc
@@ -153,7 +154,7 @@ def test_a_frozen_store_holds_up_only_the_calls_that_need_it(store, node):
             started.wait()
             with pytest.raises(drpc.DeadlineExceededError):
                 one.ask("sum", "a", timeout=0.5)
-            assert (one.ask("echo", "1", timeout=10), one.ask("own", timeout=10)) == (1, [[1]])
+            assert (one.ask("echo", "1"), one.ask("own")) == (1, [[1]])
             assert not any(read.done() for read in reads)
         finally:
             store.thaw()

@@ -6,7 +6,8 @@ from functools import partial
 
 import pytest
 from checkout import BIN
-from store_support import LEDGER, Node, Relay, recording, together
+from relay import Relay
+from store_support import LEDGER, Node, recording, together
 from waiting import until
 
 import drpc

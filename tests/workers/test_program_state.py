@@ -3,20 +3,21 @@
 import os
 import random
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from checkout import BIN, command
+from checkout import BIN
+from deployed import Deployed
 from waiting import repeating, until
 
 import drpc
 
 
-class App:
+class App(Deployed):
     def __init__(self, server, script):
-        self.server, self.admin, self.call, self.script = server, server.admin, server.client.execute, script
+        super().__init__(server)
+        self.call, self.script = server.client.execute, script
 
     def deploy(self, workers=3, **arguments):
         arguments = {name: str(value) for name, value in arguments.items()}
@@ -24,10 +25,7 @@ class App:
 
     def push(self, rows, *flags):
         text = "".join(f'{{"n": {n}}}\n' for n in rows)
-        return command("push", "app.pushed", "--format", "jsonl", *flags, stdin=text, env=self.server.environment())
-
-    def stream(self, name):
-        return next(stream for stream in self.admin.status("app").streams if stream.name == name)
+        return self.attempt("push", "app.pushed", "--format", "jsonl", *flags, stdin=text)
 
     def hanging_process(self):
         def find():
@@ -105,12 +103,16 @@ def test_kills_of_processes_and_of_the_server_change_no_total(app):
     app.deploy(count=count)
     replies, unanswered, pushed = [], [], []
 
-    def add():
+    def added():
         try:
             replies.append(int(app.call("add", "k")))
         except drpc.DrpcError as error:
             unanswered.append(error)
-            time.sleep(0.005)
+            return False
+        return True
+
+    def add():
+        until(added)
 
     def push():
         n = len(pushed) + 1
@@ -142,13 +144,10 @@ def test_a_large_state_is_read_from_memory_or_from_disk(start_app, cache):
 def test_redeploys_under_calls_and_pushes_lose_nothing(app):
     app.deploy(count=50_000)
     replies, pushes = [], []
-    end = time.monotonic() + 20
     with repeating(lambda: replies.append(int(app.call("add", "k"))), lambda: pushes.append(app.push([1]).stderr)):
-        for _ in range(200):
+        for version in range(40):
             app.deploy(workers=1, count=50_000)
-            if time.monotonic() > end:
-                break
-    print(app.admin.status("app").version, "versions,", len(replies), "calls,", len(pushes), "pushes")
+            until(lambda version=version: min(len(replies), len(pushes)) > version)
     assert replies == list(range(1, len(replies) + 1))
     assert set(pushes) == {""}
     until(lambda: app.stream("numbers").state == "ended")
