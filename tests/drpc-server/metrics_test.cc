@@ -1,7 +1,9 @@
 #include "trident/metrics.h"
 
 #include <gmock/gmock.h>
+#include <sched.h>
 
+#include <atomic>
 #include <random>
 #include <thread>
 
@@ -135,6 +137,33 @@ TEST(Tally, EstimatesTheTimeOfQuickRuns) {
     least = std::min<double>(least, meter->Read().steps[1].time / (kRuns * 2.0us));
   }
   EXPECT_NEAR(least, 1.1, 0.4);
+}
+
+TEST(Tally, CountsAWaitForTheCoreOnce) {
+  const auto meter = TwoSteps();
+  trident::Tally tally(meter);
+  for (int run = 0; run < 10'000; ++run) tally.Begin(true, false);
+  // Until a run is sampled.
+  while (meter->Read().steps[0].time == 0ns) {
+    tally.Begin(true, false);
+    tally.Resume();
+    tally.Lap(0);
+  }
+  const auto start = trident::Clock::now();
+  std::jthread([&] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    // It inherits the core, so each of its turns is one that this thread has lost.
+    std::atomic<int> turns = 0;
+    const std::jthread rival([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::yield()) ++turns;
+    });
+    tally.Resume();
+    for (const int enough = turns + 2; turns < enough || trident::Clock::now() < start + 5ms;) continue;
+    tally.Lap(1);
+  }).join();
+  EXPECT_LE(meter->Read().steps[1].time, trident::Clock::now() - start);
 }
 
 TEST(Reports, GainsAddUpToTheWholeWithinTheLimits) {

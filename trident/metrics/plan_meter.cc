@@ -1,5 +1,7 @@
 #include "trident/metrics/plan_meter.h"
 
+#include <sys/resource.h>
+
 #include "trident/metrics/reports.h"
 
 namespace trident {
@@ -10,6 +12,12 @@ PlanReport WithRowsIn(PlanReport plan) {
     for (const uint32_t input : step.inputs) step.rows_in += plan.steps[input].rows_out;
   }
   return plan;
+}
+
+int64_t Preemptions() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nivcsw;
 }
 
 }  // namespace
@@ -33,11 +41,17 @@ void Tally::BeginAlone() {
   Begin(true, true);
 }
 
+void Tally::Mark() {
+  if (weight_ > 1) preemptions_ = Preemptions();
+  mark_ = Clock::now();
+}
+
 void Tally::Charge(size_t node) {
   const Deadline now = Clock::now();
   const std::chrono::nanoseconds passed = now - std::exchange(mark_, now);
   timed_ += passed;
-  Add(cells_[node].nanoseconds, weight_ * passed.count());
+  const bool preempted = weight_ > 1 && passed > kQuick && Preemptions() != preemptions_;
+  Add(cells_[node].nanoseconds, (preempted ? 1 : weight_) * passed.count());
 }
 
 PlanMeter::PlanMeter(PlanReport::Kind kind, std::string name, Outline outline)

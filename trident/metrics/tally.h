@@ -18,7 +18,8 @@ class PlanMeter;
 // Only its lane writes it, with plain stores, and its meter adds it up when someone asks.
 //
 // Reading the clock at every step would cost a quick call a fifth of its time. So such a call is timed with a chance of
-// 1 in N, and then counts N times. N depends only on earlier runs, so the sum is right on average.
+// 1 in N, and then counts N times. N depends only on earlier runs, so the sum is right on average. A lap in which the
+// thread lost its core counts once, as N such waits would dwarf all the work.
 class Tally {
  public:
   explicit Tally(std::shared_ptr<PlanMeter> meter);
@@ -53,7 +54,7 @@ class Tally {
 
   // Time passes from here on.
   void Resume() {
-    if (weight_ != 0) mark_ = Clock::now();
+    if (weight_ != 0) Mark();
   }
   // Charges the time since the last lap.
   void Lap(size_t node) {
@@ -87,6 +88,7 @@ class Tally {
     total.store(sum, std::memory_order_relaxed);
     return sum;
   }
+  void Mark();
   void Charge(size_t node);
 
   std::vector<Cell> cells_;
@@ -96,6 +98,8 @@ class Tally {
   uint64_t weight_ = 0;
   uint64_t dice_ = 0;
   Deadline mark_;
+  // How often the thread had lost its core when a sample began.
+  int64_t preemptions_ = 0;
   // How long the last timed run took.
   Clock::duration timed_{0};
 
