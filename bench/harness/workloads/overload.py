@@ -13,9 +13,9 @@ from harness.processes import BenchError
 from harness.results import MILLISECONDS, RATE, Comparison, Sample
 from harness.servers import drpc_server
 
-# A call takes a core for some milliseconds, so that Python can offer ten times as many with little of the machine.
+# A call takes a core for about 20 ms, so that Python can offer ten times as many with little of the machine.
 TOPOLOGY = {
-    "functions": {"work": [{"map": {"lua": "local n = 0 for i = 1, 2e6 do n = n + i end return n", "out": "n"}}]}
+    "functions": {"work": [{"map": {"lua": "local n = 0 for i = 1, 6e6 do n = n + i end return n", "out": "n"}}]}
 }
 QUEUE = 64
 
@@ -37,7 +37,8 @@ def offer(client: drpc.Client, rate: float, seconds: float) -> Sample:
     start, count = time.perf_counter(), round(rate * seconds)
     for number in range(count):
         time.sleep(max(start + number / rate - time.perf_counter(), 0))
-        client.submit("work", "").add_done_callback(partial(ended, time.perf_counter()))
+        began = time.perf_counter()
+        client.submit("work", "").add_done_callback(partial(ended, began))
     while len(answers) + len(refusals) + len(faults) < count:
         time.sleep(0.001)
     if faults:
