@@ -84,6 +84,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
 
   std::unique_ptr<Server> server(new Server(std::make_unique<Parts>(options, *std::move(dir), *token)));
   Parts& parts = *server->parts_;
+  // Starts the timers' thread, so that deadlines hold even once the system has no more threads to give.
+  parts.engine.At(trident::Clock::now(), [] {});
   if (absl::Status deployed = parts.deployments.Open(options.deploy); !deployed.ok()) return deployed;
 
   const size_t io_threads =

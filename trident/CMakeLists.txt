@@ -32,6 +32,7 @@ drpc_library(
   execution/run.cc
   execution/run_pool.cc
   execution/run_schedule.cc
+  execution/threads.cc
   execution/timers.cc
   functions/collections.cc
   functions/constant.cc
@@ -149,7 +150,6 @@ drpc_library(
   streams/pipeline_record.cc
   streams/positions.cc
   streams/push.cc
-  streams/queue_full.cc
   streams/record.cc
   streams/roster.cc
   streams/runner.cc
@@ -159,6 +159,8 @@ drpc_library(
   text/log.cc
   text/message.cc
   text/passwords.cc
+  text/queue_full.cc
+  text/secrets.cc
   text/text.cc
   windows/close.cc
   windows/combine.cc

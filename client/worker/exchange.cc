@@ -5,8 +5,8 @@
 
 #include "client/worker/protocol.h"
 #include "trident/error.h"
-#include "trident/streams/queue_full.h"
 #include "trident/text/message.h"
+#include "trident/text/queue_full.h"
 
 namespace drpc::wire {
 

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <grpcpp/server_context.h>
+
 #include <type_traits>
-#include <utility>
 
 #include "client/wire/transport.h"
 #include "drpc-server/gateway/failure.h"
@@ -9,6 +10,9 @@
 #include "trident/text/message.h"
 
 namespace drpc {
+
+// Tells a request that has only come too soon from one that is too large, for which gRPC has one code.
+inline constexpr const char* kQueueFullTrailer = "drpc-queue-full";
 
 // A base of the gRPC services that answer only the admin.
 class AdminOnly {
@@ -18,18 +22,23 @@ class AdminOnly {
   // `act` returns a status or nothing, and may throw its failure.
   template <typename Act>
   grpc::Status AsAdmin(grpc::ServerContext* context, const Act& act) const try {
-    absl::Status outcome = CheckAdmin(access_, *context);
+    absl::Status outcome = Access::CheckAdmin(CallerOf(access_, *context));
     if constexpr (std::is_void_v<std::invoke_result_t<Act>>) {
       if (outcome.ok()) act();
     } else {
       if (outcome.ok()) outcome = act();
     }
-    return wire::ToGrpc(Presentable(std::move(outcome)));
+    return Conclude(*context, outcome);
   } catch (...) {
-    return wire::ToGrpc(Presentable(trident::CurrentFailure("")));
+    return Conclude(*context, trident::CurrentFailure(""));
   }
 
  private:
+  static grpc::Status Conclude(grpc::ServerContext& context, const absl::Status& outcome) {
+    if (!outcome.ok() && Classify(outcome) == Failure::kQueueFull) context.AddTrailingMetadata(kQueueFullTrailer, "1");
+    return wire::ToGrpc(Presentable(outcome));
+  }
+
   const Access& access_;
 };
 

@@ -1,9 +1,6 @@
 #include "drpc-server/admin/states.h"
 
-#include <algorithm>
-
 #include "drpc-server/states/entries.h"
-#include "trident/text/message.h"
 
 namespace drpc {
 namespace {
@@ -13,17 +10,11 @@ constexpr size_t kPieceBytes = size_t{1} << 20;
 
 }  // namespace
 
-std::shared_ptr<trident::Store> StateAdmin::StoreOf(const std::string& deployment) const {
-  const std::vector<std::string> names = deployments_.stores().Names();
-  if (std::ranges::count(names, deployment) != 0) return deployments_.stores().Of(deployment);
-  throw trident::Error(absl::StatusCode::kNotFound, "no deployment " + trident::Quote(deployment) + " has any state" +
-                                                        trident::Suggest(deployment, names));
-}
-
 absl::Status StateAdmin::List(const std::string& deployment, v1::ListStatesResponse& list) const {
   return Guarded([&] {
     for (const std::string& name : deployment.empty() ? deployments_.stores().Names() : std::vector{deployment}) {
-      for (v1::State& state : OpenStates(StoreOf(name)).List(name)) *list.add_states() = std::move(state);
+      for (v1::State& state : OpenStates(deployments_.stores().Find(name)).List(name))
+        *list.add_states() = std::move(state);
     }
     return absl::OkStatus();
   });
@@ -31,7 +22,7 @@ absl::Status StateAdmin::List(const std::string& deployment, v1::ListStatesRespo
 
 absl::Status StateAdmin::Get(const v1::GetEntryRequest& request, v1::EntryLines& entry) const {
   return Guarded([&] {
-    const OpenStates states(StoreOf(request.state().deployment()));
+    const OpenStates states(deployments_.stores().Find(request.state().deployment()));
     const std::vector<std::string> key(request.key().begin(), request.key().end());
     const std::optional<std::string> line = GetEntry(states, states.Find(request.state().name()), key);
     if (!line) return absl::NotFoundError("the state has no entry for that key");
@@ -43,7 +34,7 @@ absl::Status StateAdmin::Get(const v1::GetEntryRequest& request, v1::EntryLines&
 absl::Status StateAdmin::Export(const v1::StateName& state,
                                 const std::function<bool(const v1::EntryLines&)>& write) const {
   return Guarded([&] {
-    const OpenStates states(StoreOf(state.deployment()));
+    const OpenStates states(deployments_.stores().Find(state.deployment()));
     v1::EntryLines piece;
     ExportEntries(states, states.Find(state.name()), [&](const std::string& lines) {
       for (size_t start = 0; start < lines.size(); start += kPieceBytes) {
@@ -58,7 +49,7 @@ absl::Status StateAdmin::Export(const v1::StateName& state,
 
 absl::Status StateAdmin::Import(v1::ImportPart part, const Read& read, v1::ImportResponse& response) const {
   return Guarded([&] {
-    OpenStates states(StoreOf(part.state().deployment()));
+    OpenStates states(deployments_.stores().Find(part.state().deployment()));
     const size_t state = states.Find(part.state().name());
     const bool replace = part.replace();
     EntryReader entries(states, state, max_import_bytes_);
@@ -78,7 +69,7 @@ absl::Status StateAdmin::Import(v1::ImportPart part, const Read& read, v1::Impor
 
 absl::Status StateAdmin::Drop(const v1::StateName& state) const {
   return deployments_.WhileStopped(state.deployment(), [&] {
-    OpenStates(StoreOf(state.deployment())).Drop(state.name());
+    OpenStates(deployments_.stores().Find(state.deployment())).Drop(state.name());
     return absl::OkStatus();
   });
 }

@@ -21,9 +21,6 @@ class StateAdmin {
   absl::Status Import(v1::ImportPart part, const Read& read, v1::ImportResponse& response) const;
   absl::Status Drop(const v1::StateName& state) const;
 
-  // Throws trident::Error.
-  std::shared_ptr<trident::Store> StoreOf(const std::string& deployment) const;
-
  private:
   Deployments& deployments_;
   size_t max_import_bytes_;

@@ -13,6 +13,8 @@
 #include <utility>
 
 #include "client/wire/transport.h"
+#include "drpc-server/admin/admin_only.h"
+#include "drpc-server/gateway/failure.h"
 #include "drpc-server/grpc/caller.h"
 
 namespace drpc::api {
@@ -83,7 +85,8 @@ class Relay::Server {
     Await(queue);
     queue.Shutdown();
     Await(queue);
-    return wire::FromGrpc(status);
+    const bool full = context.GetServerTrailingMetadata().contains(kQueueFullTrailer);
+    return full ? Fail(Failure::kQueueFull, status.error_message()) : wire::FromGrpc(status);
   }
 
  private:

@@ -113,7 +113,7 @@ http::Route AdminRoute(const Access& access, Relay& relay) {
   return {std::string(kRoot) + '*',
           [&access, &relay, lazy = std::make_shared<LazyApi>()](
               Request& request, const std::shared_ptr<Responder>& responder) -> trident::Cancel {
-            if (const absl::Status allowed = http::CheckAdmin(access, request); !allowed.ok()) {
+            if (const absl::Status allowed = Access::CheckAdmin(http::CallerOf(access, request)); !allowed.ok()) {
               responder->Respond(http::ErrorResponse(allowed));
               return nullptr;
             }

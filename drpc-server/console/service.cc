@@ -6,9 +6,9 @@
 #include "client/wire/rows.h"
 #include "client/wire/transport.h"
 #include "drpc-server/admin/admin_only.h"
-#include "drpc-server/admin/states.h"
 #include "drpc-server/console/top_entries.h"
 #include "drpc-server/gateway/failure.h"
+#include "drpc-server/grpc/reply_rows.h"
 #include "drpc-server/monitor/profile.h"
 #include "drpc/v1/console.grpc.pb.h"
 #include "trident/text/message.h"
@@ -51,7 +51,7 @@ class ConsoleService final : public v1::Console::Service, AdminOnly {
       invitation.set_tls(tls_);
       writer->Write(invitation);
       while (!context->IsCancelled() && !invitations_.Await(**invited, kWait)) {
-        if (survey_.gateway().draining()) return absl::UnavailableError("the server is shutting down");
+        if (survey_.gateway().draining()) return ShuttingDown();
         if (trident::Clock::now() > (*invited)->expiry)
           return absl::DeadlineExceededError("no browser signed in within a minute");
       }
@@ -87,7 +87,7 @@ class ConsoleService final : public v1::Console::Service, AdminOnly {
     return AsAdmin(context, [&] {
       if (request->limit() > kMostRows)
         return absl::InvalidArgumentError(trident::Cat("the limit is at most ", kMostRows));
-      const OpenStates states(StateAdmin(survey_.deployments(), 0).StoreOf(request->state().deployment()));
+      const OpenStates states(survey_.deployments().stores().Find(request->state().deployment()));
       const Top top = FindTop(states, states.Find(request->state().name()),
                               {request->by(), request->ascending(),
                                request->limit() == 0 ? kUsualRows : request->limit(), request->containing()},
@@ -100,11 +100,10 @@ class ConsoleService final : public v1::Console::Service, AdminOnly {
 
  private:
   absl::Status Encode(const trident::Table& table, v1::Rows& rows) const {
-    const size_t limit = survey_.gateway().engine().options().max_reply_bytes;
-    const std::string encoded = wire::EncodeRows(table, limit);
-    if (encoded.size() > limit) return OverLimit("the start of the reply", encoded.size(), limit, "max-reply-bytes");
-    return rows.ParseFromString(encoded) ? absl::OkStatus()
-                                         : absl::OutOfRangeError("a value is nested too deeply for Protobuf");
+    const auto encoded = EncodeReplyRows(table, survey_.gateway().engine().options().max_reply_bytes);
+    if (!encoded.ok()) return encoded.status();
+    return rows.ParseFromString(*encoded) ? absl::OkStatus()
+                                          : absl::OutOfRangeError("a value is nested too deeply for Protobuf");
   }
 
   const Survey& survey_;

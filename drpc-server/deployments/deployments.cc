@@ -189,7 +189,7 @@ void Deployments::Push(const std::shared_ptr<const v1::PushRequest>& request, St
                                        used = instance.get()](absl::StatusOr<size_t> rows) {
     if (!absl::IsUnavailable(rows.status()) || stopping_) return done(std::move(rows));
     // On another thread, as this one may be a stream's, which must not be the last to hold its own version.
-    host_.gateway.engine().Offload([=, this] {
+    host_.gateway.engine().Offload(kPushThreads, [=, this] {
       const std::shared_ptr<const Deployment> now = deployment.lock();
       const bool replaced = now != nullptr && now->exists() && now->instance().get() != used;
       replaced ? Push(request, done) : done(rows);

@@ -21,6 +21,9 @@ namespace drpc {
 // Safe to share between threads. Changes to one deployment take turns, and one that fails changes nothing.
 class Deployments {
  public:
+  // The engine's service on whose threads pushes are read, so that they do not queue behind calls.
+  static constexpr std::string_view kPushThreads = "pushes";
+
   using Change = std::function<absl::Status(Deployment&)>;
 
   Deployments(Gateway& gateway, Workers& workers, DataDir& dir)

@@ -78,11 +78,11 @@ absl::Status Access::CheckServe(std::string_view caller, std::string_view functi
   return (names ? IsListed(caller, *names) : caller == kAdmin) ? absl::OkStatus() : Refuse(caller, "serve", function);
 }
 
-absl::Status Access::CheckAdmin(std::string_view caller) {
-  if (caller == kAdmin) return absl::OkStatus();
+absl::Status Access::CheckAdmin(const absl::StatusOr<std::string>& caller) {
+  if (!caller.ok() || *caller == kAdmin) return caller.status();
   const std::string need = "this needs the server's admin token, by default the file admin.token in its data folder";
-  if (caller.empty()) return Fail(Failure::kUnauthenticated, need);
-  return Fail(Failure::kNotAllowed, trident::Quote(caller) + " is not the admin; " + need);
+  if (caller->empty()) return Fail(Failure::kUnauthenticated, need);
+  return Fail(Failure::kNotAllowed, trident::Quote(*caller) + " is not the admin; " + need);
 }
 
 absl::Status CheckTokens(const AccessOptions& options, const std::string& admin_token) {

@@ -37,7 +37,8 @@ class Access {
   const FunctionRules& RulesFor(std::string_view function) const;
   absl::Status CheckCall(std::string_view caller, std::string_view function) const;
   absl::Status CheckServe(std::string_view caller, std::string_view function) const;
-  static absl::Status CheckAdmin(std::string_view caller);
+  // Of what Identify gave, whose error it passes on.
+  static absl::Status CheckAdmin(const absl::StatusOr<std::string>& caller);
 
  private:
   AccessOptions options_;

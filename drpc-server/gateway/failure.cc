@@ -7,8 +7,8 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "trident/streams/queue_full.h"
 #include "trident/text.h"
+#include "trident/text/queue_full.h"
 
 namespace drpc {
 namespace {

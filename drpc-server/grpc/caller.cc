@@ -49,11 +49,6 @@ absl::StatusOr<std::string> CallerOf(const Access& access, const grpc::ServerCon
   return access.Identify(evidence);
 }
 
-absl::Status CheckAdmin(const Access& access, const grpc::ServerContext& context) {
-  const absl::StatusOr<std::string> caller = CallerOf(access, context);
-  return caller.ok() ? Access::CheckAdmin(*caller) : caller.status();
-}
-
 void AuthorizeInProcess(grpc::ClientContext& context, const std::string& token) {
   context.AddMetadata("authorization", "Bearer " + token);
   context.AddMetadata(kInProcess, ProcessSecret());

@@ -14,7 +14,6 @@ class ServerContext;
 namespace drpc {
 
 absl::StatusOr<std::string> CallerOf(const Access& access, const grpc::ServerContext& context);
-absl::Status CheckAdmin(const Access& access, const grpc::ServerContext& context);
 
 // For an RPC over a channel within this process, which has no address by which to tell that it is confidential.
 void AuthorizeInProcess(grpc::ClientContext& context, const std::string& token);

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "client/wire/rows.h"
 #include "client/wire/transport.h"
 #include "drpc-server/gateway/failure.h"
 #include "drpc-server/grpc/caller.h"
+#include "drpc-server/grpc/reply_rows.h"
 #include "trident/trace.h"
 
 namespace drpc {
@@ -84,10 +84,9 @@ wire::Response Lane::Respond(absl::StatusOr<trident::Reply>&& result) const {
             .request_id = trident::RequestIdOf(result.status())};
   }
   if (!result->rows) return {.kind = result->bytes ? Kind::kBytes : Kind::kText, .payload = std::move(result->text)};
-  const size_t limit = gateway_.engine().options().max_reply_bytes;
-  std::string rows = wire::EncodeRows(*result->rows, limit);
-  if (rows.size() > limit) return Respond(OverLimit("the start of the reply", rows.size(), limit, "max-reply-bytes"));
-  return {.kind = Kind::kRows, .payload = std::move(rows)};
+  absl::StatusOr<std::string> rows = EncodeReplyRows(*result->rows, gateway_.engine().options().max_reply_bytes);
+  if (!rows.ok()) return Respond(rows.status());
+  return {.kind = Kind::kRows, .payload = *std::move(rows)};
 }
 
 }  // namespace drpc

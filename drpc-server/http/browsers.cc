@@ -84,10 +84,11 @@ std::optional<Response> BrowserRules::Intercept(const Request& request, bool ope
                          "a request from another site's page is refused, unless its origin is listed (allow-origin)");
   }
   if (request.method != "OPTIONS") return std::nullopt;
-  return Response{.headers = {{"Access-Control-Allow-Methods", "GET, POST, PUT, DELETE"},
-                              {"Access-Control-Allow-Headers",
-                               "Authorization, Content-Type, Drpc-Bytes, Drpc-Timeout, Traceparent, Tracestate"},
-                              {"Access-Control-Max-Age", "600"}}};
+  return Response{
+      .headers = {{"Access-Control-Allow-Methods", "GET, POST, PUT, DELETE"},
+                  {"Access-Control-Allow-Headers",
+                   "Authorization, Content-Type, Drpc-Bytes, Drpc-Timeout, Idempotency-Key, Traceparent, Tracestate"},
+                  {"Access-Control-Max-Age", "600"}}};
 }
 
 }  // namespace drpc::http

@@ -95,9 +95,7 @@ Response AdminErrorResponse(const absl::Status& status) {
     case absl::StatusCode::kDataLoss:
       return ErrorResponse(500, message);
     default:
-      // gRPC has one code for a request that is too large, and for one that has only come too soon.
-      const bool busy = message.starts_with("the stream is behind") || message.ends_with("jobs is reached");
-      return busy && absl::IsResourceExhausted(status) ? ErrorResponse(429, message) : ErrorResponse(status);
+      return ErrorResponse(status);
   }
 }
 
@@ -110,11 +108,6 @@ Response WrongMethod(const Request& request, const std::string& allowed) {
 absl::StatusOr<std::string> CallerOf(const Access& access, const Request& request) {
   return access.Identify(
       {request.headers["authorization"], request.peer->certificate_name, request.peer->confidential});
-}
-
-absl::Status CheckAdmin(const Access& access, const Request& request) {
-  const absl::StatusOr<std::string> caller = CallerOf(access, request);
-  return caller.ok() ? Access::CheckAdmin(*caller) : caller.status();
 }
 
 std::string MediaTypeOf(const Request& request) {

@@ -69,7 +69,6 @@ Response AdminErrorResponse(const absl::Status& status);
 Response WrongMethod(const Request& request, const std::string& allowed);
 
 absl::StatusOr<std::string> CallerOf(const Access& access, const Request& request);
-absl::Status CheckAdmin(const Access& access, const Request& request);
 
 // The content type in lower case, without its parameters.
 std::string MediaTypeOf(const Request& request);

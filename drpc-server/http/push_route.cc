@@ -14,7 +14,7 @@ std::string FormatOf(const std::string& type) {
 }
 
 absl::StatusOr<v1::PushRequest> ReadPush(const Access& access, Request& request) {
-  if (absl::Status allowed = CheckAdmin(access, request); !allowed.ok()) return allowed;
+  if (absl::Status allowed = Access::CheckAdmin(CallerOf(access, request)); !allowed.ok()) return allowed;
   const std::string name = PercentDecode(std::string_view(request.path).substr(kPrefix.size())).value_or("");
   const std::string_view id = request.headers["idempotency-key"];
   const size_t dot = name.find('.');
@@ -44,11 +44,13 @@ Route PushRoute(Gateway& gateway, Deployments& deployments) {
             } else if (absl::StatusOr<v1::PushRequest> push = ReadPush(gateway.access(), request); !push.ok()) {
               responder->Respond(ResponseOf(push.status()));
             } else {
-              gateway.engine().Offload([&deployments, push = std::make_shared<const v1::PushRequest>(*std::move(push)),
+              gateway.engine().Offload(Deployments::kPushThreads,
+                                       [&deployments, push = std::make_shared<const v1::PushRequest>(*std::move(push)),
                                         responder = std::move(responder)] {
-                deployments.Push(
-                    push, [responder](const absl::StatusOr<size_t>& rows) { responder->Respond(ResponseOf(rows)); });
-              });
+                                         deployments.Push(push, [responder](const absl::StatusOr<size_t>& rows) {
+                                           responder->Respond(ResponseOf(rows));
+                                         });
+                                       });
             }
             return nullptr;
           }};

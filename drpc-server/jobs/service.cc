@@ -6,11 +6,11 @@
 #include "absl/strings/numbers.h"
 #include "client/wire/transport.h"
 #include "drpc-server/admin/admin_only.h"
-#include "drpc-server/gateway/failure.h"
 #include "drpc-server/jobs/light_job.h"
 #include "drpc/jobs.h"
 #include "drpc/v1/jobs.grpc.pb.h"
 #include "trident/text/message.h"
+#include "trident/text/queue_full.h"
 
 namespace drpc {
 namespace {
@@ -27,14 +27,15 @@ constexpr std::chrono::milliseconds kLongestAwait(200);
 constexpr ptrdiff_t kMostAwaiting = 16;
 constexpr ptrdiff_t kMostLightJobs = 200;
 
-template <typename T>
-T Must(absl::StatusOr<T> result) {
-  if (!result.ok()) throw Error(result.status());
-  return *std::move(result);
+void Must(const absl::Status& status) {
+  if (trident::IsQueueFull(status)) throw trident::QueueFullError(std::string(status.message()));
+  if (!status.ok()) throw Error(status);
 }
 
-void Must(const absl::Status& status) {
-  if (!status.ok()) throw Error(status);
+template <typename T>
+T Must(absl::StatusOr<T> result) {
+  Must(result.status());
+  return *std::move(result);
 }
 
 // What DEPLOYMENT.JOB or DEPLOYMENT.JOB:RUN names. It fails by throwing Error.
@@ -171,7 +172,7 @@ class JobsService final : public v1::Jobs::Service, AdminOnly {
                         grpc::ServerWriter<v1::LightJobEvent>* writer) override {
     return AsAdmin(context, [&] {
       if (!light_jobs_.try_acquire())
-        throw Error(Fail(Failure::kQueueFull, Cat("the limit of ", kMostLightJobs, " light jobs is reached")));
+        throw trident::QueueFullError(Cat("the limit of ", kMostLightJobs, " light jobs is reached"));
       const absl::Cleanup release = [this] { light_jobs_.release(); };
       Must(RunLightJob(
           *request, gateway_, [&](const v1::LightJobEvent& event) { return writer->Write(event); },

@@ -31,8 +31,7 @@ Response Scrape(const Survey& survey) try {
 absl::Status CheckScraper(const Access& access, const Request& request) {
   if (!access.restricts_calls()) return absl::OkStatus();
   const absl::StatusOr<std::string> caller = CallerOf(access, request);
-  if (!caller.ok()) return caller.status();
-  return access.RulesFor(kPath).call ? access.CheckCall(*caller, kPath) : Access::CheckAdmin(*caller);
+  return caller.ok() && access.RulesFor(kPath).call ? access.CheckCall(*caller, kPath) : Access::CheckAdmin(caller);
 }
 
 }  // namespace
@@ -44,8 +43,9 @@ Route MetricsRoute(const Survey& survey) {
             } else if (const absl::Status allowed = CheckScraper(survey.gateway().access(), request); !allowed.ok()) {
               responder->Respond(ErrorResponse(allowed));
             } else {
+              // On threads of its own, as a scrape matters most when calls are queuing.
               survey.gateway().engine().Offload(
-                  [&survey, responder = std::move(responder)] { responder->Respond(Scrape(survey)); });
+                  kPath, [&survey, responder = std::move(responder)] { responder->Respond(Scrape(survey)); });
             }
             return nullptr;
           }};

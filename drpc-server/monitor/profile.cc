@@ -6,8 +6,7 @@
 
 #include "client/wire/messages.h"
 #include "client/wire/reports.h"
-#include "client/wire/rows.h"
-#include "drpc-server/gateway/failure.h"
+#include "drpc-server/grpc/reply_rows.h"
 #include "trident/trace.h"
 
 namespace drpc {
@@ -34,9 +33,9 @@ trident::Call CallOf(const v1::ProfileRequest& request) {
 
 absl::Status SetOutput(trident::Reply&& reply, size_t limit, v1::ProfileResponse& response) {
   if (reply.rows) {
-    std::string rows = wire::EncodeRows(*reply.rows, limit);
-    if (rows.size() > limit) return OverLimit("the start of the reply", rows.size(), limit, "max-reply-bytes");
-    response.set_rows(std::move(rows));
+    absl::StatusOr<std::string> rows = EncodeReplyRows(*reply.rows, limit);
+    if (!rows.ok()) return rows.status();
+    response.set_rows(*std::move(rows));
   } else if (reply.bytes) {
     response.set_data(std::move(reply.text));
   } else {

@@ -1,8 +1,10 @@
 #include "drpc-server/states/stores.h"
 
+#include <algorithm>
 #include <set>
 
 #include "trident/state/store.h"
+#include "trident/text/message.h"
 
 namespace drpc {
 
@@ -28,6 +30,13 @@ std::vector<std::string> Stores::Names() {
     if (!store->newest()->empty()) names.insert(name);
   }
   return {names.begin(), names.end()};
+}
+
+std::shared_ptr<trident::Store> Stores::Find(const std::string& deployment) {
+  const std::vector<std::string> names = Names();
+  if (std::ranges::count(names, deployment) != 0) return Of(deployment);
+  throw trident::Error(absl::StatusCode::kNotFound, "no deployment " + trident::Quote(deployment) + " has any state" +
+                                                        trident::Suggest(deployment, names));
 }
 
 }  // namespace drpc

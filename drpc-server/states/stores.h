@@ -23,6 +23,8 @@ class Stores {
   std::shared_ptr<trident::Store> Of(const std::string& deployment);
   // The deployments, present or not, that have any state.
   std::vector<std::string> Names();
+  // The store of one of those. Throws trident::Error for any other.
+  std::shared_ptr<trident::Store> Find(const std::string& deployment);
 
  private:
   DataDir& dir_;

@@ -12,6 +12,7 @@ from http.client import HTTPConnection, IncompleteRead
 from pathlib import Path
 from urllib.parse import urlencode
 
+import grpc
 import pytest
 from checkout import BIN, WORDS
 from waiting import until
@@ -202,6 +203,34 @@ def test_a_stream_on_a_bare_socket(shop, version, half_close):
         response = HTTPConnection.response_class(peer)
         response.begin()
         assert sorted(response.read().decode().splitlines()) == lines.splitlines()
+
+
+def test_a_request_that_only_came_too_soon_gets_429(drpc_servers):
+    server = drpc_servers()
+    text = b"jobs: {slow: {source: {type: sequence, count: 1000000, rate: 1}, steps: [{sink: {type: stdout}}]}}"
+    request = jobs_pb2.LightJobRequest(file={"topology": {"text": text}}, job="slow")
+    with grpc.insecure_channel(server.addresses["grpc"]) as channel:
+        run = channel.unary_stream("/drpc.v1.Jobs/RunLight", type(request).SerializeToString)
+        jobs = [run(request, metadata=[("authorization", f"Bearer {token_of(server)}")]) for _ in range(200)]
+        for job in jobs:
+            next(job)
+        status, refusal = send(server, "POST", "/api/v1/drpc.v1.Jobs/RunLight", "{}", JSON)
+    assert (status, "200 light jobs" in refusal) == (429, True)
+
+
+def test_a_scrape_and_a_push_do_not_queue_behind_calls(drpc_servers, tmp_path):
+    (tmp_path / "busy.yaml").write_text("""
+states: {counts: {}}
+functions: {spin: [{map: {lua: "while true do end", out: n}}]}
+streams:
+  words:
+    source: {type: push, fields: [word]}
+    steps: [{group_by: word}, {persistent_aggregate: {state: counts, fn: count, out: n}}]
+""")
+    server = drpc_servers("--deploy", tmp_path / "busy.yaml", "--user-threads", "1")
+    with closing(begin(server, "POST", "/drpc/spin")):
+        until(lambda: 'function="spin"} 1' in send(server, "GET", "/metrics")[1])
+        assert send(server, "POST", "/api/v1/push/busy.words", "a\n") == (200, '{"rows":1}')
 
 
 def test_following_logs_holds_up_nothing(drpc_servers):

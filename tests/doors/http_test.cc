@@ -151,6 +151,7 @@ TEST_F(HttpDoor, RefusesOtherSitesAndForeignHosts) {
         Http(HttpRequest(method + " /drpc/echo", "", "Origin: https://app.example\r\nSec-Fetch-Site: cross-site\r\n"));
     EXPECT_EQ(answer.status, 200);
     EXPECT_THAT(answer.head, HasSubstr("Access-Control-Allow-Origin: https://app.example\r\n"));
+    EXPECT_EQ(answer.head.find("Idempotency-Key") != std::string::npos, method == "OPTIONS");
   }
 }
 

@@ -1,1 +1,1 @@
-drpc_test(gateway_test SOURCES gateway_test.cc metrics_test.cc LIBRARIES drpc::gateway)
+drpc_test(gateway_test SOURCES gateway_test.cc metrics_test.cc secrets_test.cc LIBRARIES drpc::gateway)

@@ -10,4 +10,5 @@ drpc_test(
           data_test.cc key_table_test.cc linear_test.cc lua_libraries_test.cc mixed_calls_test.cc topology_file_test.cc
   LIBRARIES trident_test_support PkgConfig::LUA)
 
+drpc_test(pool-test SOURCES pool_test.cc LIBRARIES drpc::trident)
 drpc_test(spill-test SOURCES spill_test.cc LIBRARIES drpc::trident)

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "trident/engine.h"
 #include "trident/execution/timers.h"
@@ -14,9 +16,14 @@ namespace trident {
 // Runs tasks in the order of their arrival. Safe to share between threads.
 //
 // Up to `eager` threads are woken as soon as there is work, one at a time, so one wake-up serves all the quick tasks
-// that are waiting. More, up to `most`, join only for tasks that have waited a millisecond behind slow ones.
+// that are waiting. More, up to `most`, join only for tasks that have waited a millisecond behind others that are
+// blocked or long. More threads for tasks that keep the cores busy would finish none sooner, and would starve the
+// threads that read and refuse calls.
 class Pool {
  public:
+  // A task that has run for this long holds up no other.
+  static constexpr std::chrono::milliseconds kLongTask{50};
+
   Pool(size_t eager, size_t most, Timers& timers) : eager_(eager), most_(most), timers_(timers) {}
   ~Pool();
 
@@ -26,12 +33,24 @@ class Pool {
   bool Drain();
 
  private:
-  void Serve();
+  struct Member {
+    std::thread thread;
+    pid_t id = 0;
+    // When its task counts as long; in the past while it has none.
+    Deadline long_from;
+  };
+
+  void Serve(Member& member);
   // These need the lock. They return how many sleeping threads to notify once it is released.
   size_t Staff();
   size_t Recruit(size_t count);
   void Notify(size_t count);
+  // Looks again after `wait`, at the tasks that are waiting now. Needs the lock.
+  void Watch(std::chrono::milliseconds wait);
   void RelieveStall(uint64_t posted_then);
+  // The threads that are neither blocked nor on a long task. Releases the lock meanwhile.
+  size_t CountComputing(std::unique_lock<std::mutex>& lock) const;
+  bool idle() const { return active_ == 0 && tasks_.empty(); }
 
   const size_t eager_;
   const size_t most_;
@@ -41,10 +60,11 @@ class Pool {
   std::condition_variable work_;
   std::condition_variable drained_;
   std::deque<Engine::Task> tasks_;
-  std::vector<std::thread> threads_;
+  std::deque<Member> members_;
   uint64_t taken_ = 0;
-  size_t active_ = 0;  // Threads that run tasks or have been told to.
-  size_t waking_ = 0;  // Those of them that have yet to wake.
+  size_t active_ = 0;   // Threads that run tasks or have been told to.
+  size_t waking_ = 0;   // Those of them that have yet to wake.
+  size_t surplus_ = 0;  // How many are to sleep once their tasks end, though others are waiting.
   bool watching_ = false;
   bool stopped_ = false;
 };

@@ -1,12 +1,14 @@
 #include "trident/execution/timers.h"
 
+#include "trident/execution/threads.h"
+
 namespace trident {
 
 Engine::Timer Timers::At(Deadline when, Engine::Task task) {
   const std::lock_guard lock(mutex_);
   const Engine::Timer timer(when, ++count_);
   tasks_.emplace_hint(tasks_.end(), timer, std::move(task));
-  if (!thread_.joinable() && !stopped_) thread_ = std::thread([this] { Serve(); });
+  if (!thread_.joinable() && !stopped_) thread_ = StartThread([this] { Serve(); });
   // The thread keeps its alarm when a timer is forgotten, so a run of calls with equal timeouts wakes it only once.
   if (when < wakes_at_) {
     wakes_at_ = when;

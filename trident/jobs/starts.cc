@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "trident/jobs/runs.h"
 #include "trident/text/message.h"
+#include "trident/text/queue_full.h"
 #include "trident/text/random_name.h"
 
 namespace trident {
@@ -40,8 +41,7 @@ Runs::Prepared Runs::Prepare(const std::string& job, const Arguments& given, con
 void Runs::CheckRoom() const {
   if (deactivated_) throw Error(absl::StatusCode::kUnavailable, "jobs are deactivated");
   if (running_ < options_.max_running) return;
-  throw Error(absl::StatusCode::kResourceExhausted,
-              Cat("the limit of ", options_.max_running, " running jobs is reached"));
+  throw QueueFullError(Cat("the limit of ", options_.max_running, " running jobs is reached"));
 }
 
 RunRecord Runs::NewRecord(const JobRequest& request, const JobPlan& job) const {

@@ -6,8 +6,8 @@
 #include "trident/data/codec.h"
 #include "trident/data/content.h"
 #include "trident/state/trouble.h"
-#include "trident/streams/queue_full.h"
 #include "trident/text/message.h"
+#include "trident/text/queue_full.h"
 
 namespace trident {
 namespace {

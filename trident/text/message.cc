@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "trident/text/queue_full.h"
+
 namespace trident {
 
 std::string Counted(size_t count, std::string_view noun) { return Cat(count, " ", noun, count == 1 ? "" : "s"); }
@@ -26,6 +28,8 @@ absl::Status CurrentFailure(std::string_view where) {
   };
   try {
     throw;
+  } catch (const QueueFullError& error) {
+    return QueueFull(failure(error.code(), error.what()).message());
   } catch (const Error& error) {
     return failure(error.code(), error.what());
   } catch (const std::bad_alloc&) {

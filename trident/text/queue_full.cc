@@ -1,4 +1,4 @@
-#include "trident/streams/queue_full.h"
+#include "trident/text/queue_full.h"
 
 #include "absl/strings/cord.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "absl/status/status.h"
+#include "trident/error.h"
 
 namespace trident {
 
@@ -10,5 +11,11 @@ inline constexpr const char* kQueueFullMark = "drpc/queue-full";
 
 absl::Status QueueFull(absl::string_view message);
 bool IsQueueFull(const absl::Status& status);
+
+// CurrentFailure makes a marked status of it. A plain Error has no mark, so a function that has begun fails with none.
+class QueueFullError : public Error {
+ public:
+  explicit QueueFullError(const std::string& message) : Error(absl::StatusCode::kResourceExhausted, message) {}
+};
 
 }  // namespace trident
