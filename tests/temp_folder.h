@@ -6,8 +6,6 @@
 #include <string>
 #include <system_error>
 
-namespace trident::testing {
-
 // An empty folder, which goes with all that it holds when this does.
 class TempFolder {
  public:
@@ -27,5 +25,3 @@ class TempFolder {
  private:
   std::filesystem::path path_;
 };
-
-}  // namespace trident::testing

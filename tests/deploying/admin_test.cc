@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "drpc/server_test.h"
+#include "tests/temp_folder.h"
 
 namespace drpc {
 namespace {
@@ -123,8 +124,8 @@ struct Model {
 };
 
 TEST_F(AdminTest, RandomChangesAndRestartsAgreeWithAModel) {
-  const std::filesystem::path folder = testing::TempDir() + "drpc-admin-" + std::to_string(getpid());
-  options().data_dir = folder;
+  const TempFolder folder;
+  options().data_dir = folder.path();
   std::mt19937 random(5);
   Model model;
   Bundle bad = Version(0);
@@ -152,9 +153,8 @@ TEST_F(AdminTest, RandomChangesAndRestartsAgreeWithAModel) {
     ASSERT_EQ(reply.value_or(absl::StatusCodeToString(reply.status().code())), model.Answer()) << "step " << step;
   }
   Restart();
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / "versions"), {}), model.kept.size());
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path() / "versions"), {}), model.kept.size());
   server().Shutdown();
-  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

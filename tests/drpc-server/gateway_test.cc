@@ -71,8 +71,11 @@ TEST_F(GatewayTest, TheQueueIsBoundedByCountAndByBytes) {
 }
 
 TEST_F(GatewayTest, ALateCallIsAnsweredOnTimeButKeepsItsPlace) {
-  const Result result = CallOn(gateway, "held", {.deadline = trident::Clock::now() + 100ms});
-  EXPECT_EQ(Classify(result.status()), Failure::kDeadlinePassed);
+  // On a busy machine a call may expire before it starts.
+  const auto late = [&] { return CallOn(gateway, "held", {.deadline = trident::Clock::now() + 100ms}).status(); };
+  for (int tries = 0; tries < 50 && gateway.calls_under_way() == 0; ++tries) {
+    EXPECT_EQ(Classify(late()), Failure::kDeadlinePassed);
+  }
   Held::Call call = held->Next();
   EXPECT_TRUE(absl::IsDeadlineExceeded(call.stopped.get()));
   EXPECT_EQ(gateway.calls_under_way(), 1);

@@ -1,7 +1,6 @@
 #include "tests/files/support.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -15,15 +14,8 @@ std::string WithoutFolder(const std::string& text) { return text.substr(text.rfi
 
 }  // namespace
 
-FilesTest::FilesTest() {
-  std::string name = testing::TempDir() + "files-XXXXXX";
-  folder_ = mkdtemp(name.data());
-}
-
-FilesTest::~FilesTest() { std::filesystem::remove_all(folder_); }
-
 std::string FilesTest::Put(const std::string& name, std::string_view content) const {
-  std::filesystem::create_directories((folder_ / name).parent_path());
+  std::filesystem::create_directories((folder_.path() / name).parent_path());
   std::ofstream(Path(name)) << content;
   return Path(name);
 }
@@ -41,7 +33,8 @@ std::string FilesTest::Get(const std::string& name) const {
 
 Lines FilesTest::Names() const {
   Lines names;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_)) names.push_back(entry.path().filename());
+  for (const auto& entry : std::filesystem::directory_iterator(folder_.path()))
+    names.push_back(entry.path().filename());
   std::ranges::sort(names);
   return names;
 }

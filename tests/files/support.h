@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/temp_folder.h"
 #include "trident/error.h"
 #include "trident/files.h"
 
@@ -20,10 +21,7 @@ using Lines = std::vector<std::string>;
 
 class FilesTest : public testing::Test {
  protected:
-  FilesTest();
-  ~FilesTest() override;
-
-  std::string Path(const std::string& name) const { return folder_ / name; }
+  std::string Path(const std::string& name) const { return folder_.path() / name; }
   // Both return the path. Put rewrites a file in place.
   std::string Put(const std::string& name, std::string_view content) const;
   std::string Append(const std::string& name, std::string_view content) const;
@@ -33,7 +31,7 @@ class FilesTest : public testing::Test {
   Lines Names() const;
 
  private:
-  std::filesystem::path folder_;
+  TempFolder folder_;
 };
 
 struct Opening {

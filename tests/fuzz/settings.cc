@@ -16,7 +16,7 @@ namespace {
 template <absl::Status (*kRead)(const std::string& path, ServerOptions& options)>
 bool ReadAsFile(std::string_view input) {
   if (input.find_first_of("/\\") != std::string_view::npos) return false;
-  static const trident::testing::TempFolder kFolder;
+  static const TempFolder kFolder;
   std::ofstream(kFolder.path() / "web.token") << "the-token-of-the-web-site";
   const std::string path = kFolder.path() / "settings.yaml";
   std::ofstream(path) << input;

@@ -5,10 +5,10 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <filesystem>
 
 #include "drpc/client.h"
 #include "tests/drpc-server/functions.h"
+#include "tests/temp_folder.h"
 
 namespace drpc {
 namespace {
@@ -16,10 +16,9 @@ namespace {
 class ServerProcess {
  public:
   explicit ServerProcess(const std::string& port) {
-    EXPECT_NE(mkdtemp(data_dir_.data()), nullptr);
     const std::string command =
         R"(echo $$; exec "$DRPC_BIN_DIR/drpc-server" --thrift-port 0 --http-port 0 --grpc-port )" + port +
-        " --data-dir '" + data_dir_ + "' --deploy '" + WordCountFile() + "'";
+        " --data-dir '" + data_dir_.path().string() + "' --deploy '" + WordCountFile() + "'";
     // NOLINTNEXTLINE(bugprone-command-processor): the shell tells its process id.
     output_ = popen(command.c_str(), "r");
     std::array<char, 64> address{};
@@ -30,7 +29,6 @@ class ServerProcess {
   ~ServerProcess() {
     if (pid_ > 0) kill(pid_, SIGKILL);
     pclose(output_);
-    std::filesystem::remove_all(data_dir_);
   }
 
   void Freeze() const {
@@ -42,7 +40,7 @@ class ServerProcess {
   std::string port() const { return address_.substr(address_.rfind(':') + 1); }
 
  private:
-  std::string data_dir_ = testing::TempDir() + "drpc-XXXXXX";
+  TempFolder data_dir_;
   FILE* output_ = nullptr;
   int pid_ = 0;
   std::string address_;

@@ -1,8 +1,6 @@
 // Starting, stopping and remembering runs.
-#include <filesystem>
-#include <random>
-
 #include "tests/jobs/support.h"
+#include "tests/temp_folder.h"
 
 namespace trident::testing {
 namespace {
@@ -12,12 +10,6 @@ class Control : public ::testing::Test {
  protected:
   static constexpr int64_t kRows = 1000;
   static constexpr std::string_view kSum = "[[499500]]";
-
-  ~Control() override {
-    jobs_ = nullptr;
-    store_ = nullptr;
-    std::filesystem::remove_all(folder_);
-  }
 
   Topology Summing(JobOptions options = {}, const std::string& step = "add", const std::string& into = "sum") {
     Topology topology;
@@ -33,7 +25,7 @@ class Control : public ::testing::Test {
   void Reopen(const Topology& topology, JobsOptions options = {}) {
     jobs_ = nullptr;
     store_ = nullptr;
-    options.store = store_ = NewStore({.open_storage = [this] { return OpenRocksDb(folder_); }});
+    options.store = store_ = NewStore({.open_storage = [this] { return OpenRocksDb(folder_.path()); }});
     jobs_ = Serve(topology, std::move(options));
   }
 
@@ -50,7 +42,7 @@ class Control : public ::testing::Test {
     return Must(jobs_->Await(id)).state;
   }
 
-  const std::filesystem::path folder_ = ::testing::TempDir() + "jobs-" + std::to_string(std::random_device()());
+  TempFolder folder_;
   Tap tap_;
   std::shared_ptr<Store> store_;
   std::unique_ptr<Jobs> jobs_;

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "tests/must.h"
 #include "tests/trident/support.h"
 #include "trident/jobs.h"
 #include "trident/topology_file.h"
@@ -16,12 +17,6 @@ namespace trident::testing {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-template <typename T>
-T Must(absl::StatusOr<T> result) {
-  if (!result.ok()) throw Error(result.status());
-  return *std::move(result);
-}
 
 inline std::string CauseOf(const absl::StatusOr<JobStatus>& run) {
   return (run.ok() ? run->cause : run.status()).ToString();

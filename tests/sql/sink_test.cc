@@ -1,9 +1,9 @@
 // What the sink does with the batches that a crash makes it see again.
 #include <gmock/gmock.h>
 
-#include <filesystem>
 #include <fstream>
 
+#include "tests/temp_folder.h"
 #include "trident/connectors/sql/database.h"
 #include "trident/error.h"
 #include "trident/sql.h"
@@ -14,16 +14,13 @@ namespace {
 class SqlSinkTest : public testing::Test {
  protected:
   SqlSinkTest() {
-    std::string folder = testing::TempDir() + "drpc-test-XXXXXX";
-    folder_ = mkdtemp(folder.data());
-    std::ofstream(folder_ / "db").close();
+    std::ofstream(folder_.path() / "db").close();
     db_ = Connect(url(), {});
     db_->Run("CREATE TABLE t (word TEXT)");
     db_->Run("INSERT INTO t VALUES ('old')");
   }
-  ~SqlSinkTest() override { std::filesystem::remove_all(folder_); }
 
-  std::string url() const { return "sqlite:" + (folder_ / "db").string(); }
+  std::string url() const { return "sqlite:" + (folder_.path() / "db").string(); }
   Names Words() const { return FirstTexts(db_->Execute("SELECT word FROM t", {})); }
 
   std::unique_ptr<StreamSink> Open(SqlMode mode, std::string saved = "") const {
@@ -41,7 +38,7 @@ class SqlSinkTest : public testing::Test {
   }
 
  private:
-  std::filesystem::path folder_;
+  TempFolder folder_;
   std::unique_ptr<Database> db_;
 };
 

@@ -240,12 +240,12 @@ TEST_F(Bolts, ATreeMayGoRoundACycle) {
 
 TEST(BoltProperties, EveryIdIsAckedOnceAndOnlyAfterAllItsLeaves) {
   for (uint32_t seed = 0; seed < 10; ++seed) {
-    Dice dice(seed);
+    Faults faults(seed);
     const QueueSpout spout(true);
     const Capture seen;
     const FreeBolt flaky([&](const storm::Tuple& tuple, storm::Collector& out, size_t) {
-      dice.MaybeCrash(30);
-      if (dice.Below(30) == 0) return;
+      faults.MaybeCrash(30);
+      if (faults.Below(30) == 0) return;
       for (const int bit : {0, 1}) out.Emit(tuple, {tuple[0].as_int() * 2 + bit});
       out.Ack(tuple);
     });
@@ -268,7 +268,7 @@ TEST(BoltProperties, EveryIdIsAckedOnceAndOnlyAfterAllItsLeaves) {
         EXPECT_TRUE(acked.insert(id).second);
         for (int leaf = 0; leaf < 4; ++leaf) EXPECT_TRUE(leaves.contains(4 * id + leaf)) << id;
       }
-      dice.Below(4) == 0 ? feeder.Restart() : feeder.Advance(milliseconds(20'000));
+      faults.Below(4) == 0 ? feeder.Restart() : feeder.Advance(milliseconds(20'000));
     }
     EXPECT_EQ(acked.size(), 50) << seed;
   }

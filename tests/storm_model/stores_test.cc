@@ -1,66 +1,44 @@
 // Users' own sources and stores.
 #include "tests/storm_model/support.h"
+#include "tests/trident/map_storage.h"
 #include "trident/polled_source.h"
 
 namespace trident::testing {
 namespace {
 
-using Entries = std::map<std::string, std::string, std::less<>>;
-
 // A disk that outlives its stores, and that may fail before or after any write.
 class Disk final : public Storage {
  public:
-  Disk(Entries& entries, std::function<void()> fault) : entries_(entries), fault_(std::move(fault)) {}
+  Disk(std::shared_ptr<const Entries>& entries, std::function<void()> fault)
+      : entries_(entries), fault_(std::move(fault)) {}
 
   std::shared_ptr<const Moment> Now() override {
     const std::lock_guard lock(mutex_);
-    return std::make_shared<Copy>(entries_);
+    return MomentOf(entries_);
   }
 
   void Write(std::span<const std::pair<std::string, std::string>> ranges, std::span<const Change> changes) override {
     const std::lock_guard lock(mutex_);
     fault_();
-    for (const auto& [first, end] : ranges) entries_.erase(entries_.lower_bound(first), entries_.lower_bound(end));
-    for (const auto& [key, value] : changes) {
-      entries_.erase(std::string(key));
-      if (value) entries_.emplace(key, *value);
-    }
+    entries_ = Changed(*entries_, ranges, changes);
     fault_();
   }
 
   void CopyTo(const std::filesystem::path& /*folder*/) override { FAIL(); }
 
  private:
-  struct Copy final : Moment {
-    explicit Copy(Entries all) : entries(std::move(all)) {}
-
-    void Get(std::span<const std::string_view> keys,
-             const std::function<void(size_t, std::string_view)>& found) const override {
-      for (size_t i = 0; i < keys.size(); ++i) {
-        if (const auto entry = entries.find(keys[i]); entry != entries.end()) found(i, entry->second);
-      }
-    }
-    void Scan(std::string_view first, std::string_view end,
-              const std::function<bool(std::string_view, std::string_view)>& visit) const override {
-      auto at = entries.lower_bound(first);
-      while (at != entries.end() && at->first < end && visit(at->first, at->second)) ++at;
-    }
-
-    Entries entries;
-  };
-
   std::mutex mutex_;
-  Entries& entries_;
+  std::shared_ptr<const Entries>& entries_;
   std::function<void()> fault_;
 };
 
 const Schema kSchema = {{"key", Type::kInt}, {"n", Type::kInt}};
 
-// With `dice`, each fetch gives some other number of rows.
-SourceSpec LogOf(std::vector<Row> log, PolledSourceOptions options = {}, Dice* dice = nullptr) {
-  const auto fetch = [log = std::move(log), dice](const std::string& position, size_t most) {
+// With `faults`, each fetch gives some other number of rows.
+SourceSpec LogOf(std::vector<Row> log, PolledSourceOptions options = {}, Faults* faults = nullptr) {
+  const auto fetch = [log = std::move(log), faults](const std::string& position, size_t most) {
     const size_t first = position.empty() ? 0 : std::stoul(position);
-    const size_t end = std::min(log.size(), first + std::min(most, dice != nullptr ? 1 + dice->Below(9) : most));
+    const size_t end = std::min(log.size(), first + std::min(most, faults != nullptr ? 1 + faults->Below(9) : most));
     return Fetched{{log.begin() + first, log.begin() + end}, std::to_string(end)};
   };
   return PolledSource("log", kSchema, fetch, std::move(options));
@@ -68,34 +46,34 @@ SourceSpec LogOf(std::vector<Row> log, PolledSourceOptions options = {}, Dice* d
 
 // Sums a random log into two maps and a state, through crashes, and returns how many totals are wrong.
 size_t WrongTotals(uint32_t seed, Delivery delivery, Replays replays, Guarantee guarantee = Guarantee::kExactlyOnce) {
-  Dice dice(seed);
+  Faults faults(seed);
   std::vector<Row> log;
   std::map<int64_t, std::pair<int64_t, std::string>> expected;
   for (int n = 1; n <= 80; ++n) {
-    const auto key = static_cast<int64_t>(dice.Below(10));
+    const auto key = static_cast<int64_t>(faults.Below(10));
     log.push_back({key, n});
     expected[key].first += n;
     expected[key].second += "/" + std::to_string(n);
   }
   const auto sums = std::make_shared<BytesMap>();
   const auto trails = std::make_shared<BytesMap>();
-  sums->before_put = trails->before_put = [&] { dice.MaybeCrash(20); };
+  sums->before_put = trails->before_put = [&] { faults.MaybeCrash(20); };
 
   Topology topology;
-  const Stream rows = topology.NewStream("s", LogOf(log, {replays}, &dice), {guarantee});
+  const Stream rows = topology.NewStream("s", LogOf(log, {replays}, &faults), {guarantee});
   const State latest = topology.NewState("latest");
   rows.Apply(PersistentAggregate({"sums", sums, delivery}, {"key"}, {"n"}, Sum(), {"sum"})).StatePut(latest);
   const Aggregator trail = Reducer("", [](const std::string& text, int n) { return text + "/" + std::to_string(n); });
   rows.Apply(PersistentAggregate({"trails", trails, delivery}, {"key"}, {"n"}, trail, {"trail"}));
   topology.NewDrpcStream("latest").Map({"args"}, ToInt(), {"k"}).StateQuery(latest, {"k"}, {"n"}).ReplyText("n");
 
-  Entries disk;
+  auto disk = std::make_shared<const Entries>();
   Engine* const engine = Variants()[seed % Variants().size()].engine;
   std::optional<Feeder> feeder;
   size_t lives = 0;
   while (!feeder && ++lives < 1000) {
     const auto store =
-        NewStore({.open_storage = [&] { return std::make_unique<Disk>(disk, [&] { dice.MaybeCrash(25); }); },
+        NewStore({.open_storage = [&] { return std::make_unique<Disk>(disk, [&] { faults.MaybeCrash(25); }); },
                   .collide_hashes = engine->options().collide_hashes});
     const std::string failure = FailureOf([&] {
       feeder.emplace(topology, FeederOptions{.store = store, .engine = engine, .log = [](std::string_view) {}});

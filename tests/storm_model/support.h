@@ -20,9 +20,9 @@ inline std::string FailureOf(const std::function<void()>& act) try {
 }
 
 // Seeded faults, for any thread.
-class Dice {
+class Faults {
  public:
-  explicit Dice(uint32_t seed) : random_(seed) {}
+  explicit Faults(uint32_t seed) : random_(seed) {}
 
   size_t Below(size_t limit) {
     const std::lock_guard lock(mutex_);

@@ -2,33 +2,12 @@
 
 #include <algorithm>
 
+#include "tests/must.h"
+#include "tests/trident/map_storage.h"
 #include "trident/topology_file.h"
 
 namespace trident::testing {
 namespace {
-
-using Map = std::map<std::string, std::string, std::less<>>;
-
-class MapMoment final : public Storage::Moment {
- public:
-  explicit MapMoment(std::shared_ptr<const Map> map) : map_(std::move(map)) {}
-
-  void Get(std::span<const std::string_view> keys,
-           const std::function<void(size_t, std::string_view)>& found) const override {
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (const auto entry = map_->find(keys[i]); entry != map_->end()) found(i, entry->second);
-    }
-  }
-
-  void Scan(std::string_view first, std::string_view end,
-            const std::function<bool(std::string_view, std::string_view)>& visit) const override {
-    auto entry = map_->lower_bound(first);
-    while (entry != map_->end() && entry->first < end && visit(entry->first, entry->second)) ++entry;
-  }
-
- private:
-  std::shared_ptr<const Map> map_;
-};
 
 class MapStorage final : public Storage {
  public:
@@ -36,22 +15,14 @@ class MapStorage final : public Storage {
 
   std::shared_ptr<const Moment> Now() override {
     const std::lock_guard lock(machine_.mutex);
-    return std::make_shared<MapMoment>(machine_.disk);
+    return MomentOf(machine_.disk);
   }
 
   void Write(std::span<const std::pair<std::string, std::string>> ranges, std::span<const Change> changes) override {
     EXPECT_TRUE(std::ranges::is_sorted(changes, {}, &Change::key));
     machine_.disk_gate.Pass();
     ++machine_.writes;
-    machine_.Act(true, [&] {
-      Map map = *machine_.disk;
-      for (const auto& [first, end] : ranges) map.erase(map.lower_bound(first), map.lower_bound(end));
-      for (const auto& [key, value] : changes) {
-        map.erase(std::string(key));
-        if (value) map.emplace(key, *value);
-      }
-      machine_.disk = std::make_shared<Map>(std::move(map));
-    });
+    machine_.Act(true, [&] { machine_.disk = Changed(*machine_.disk, ranges, changes); });
   }
 
   void CopyTo(const std::filesystem::path& /*folder*/) override { throw Error("a map has no folder"); }
@@ -122,12 +93,6 @@ class FakeSink final : public StreamSink {
   Lines rows_;
 };
 
-template <typename T>
-T Take(absl::StatusOr<T> result) {
-  if (!result.ok()) throw Error(result.status());
-  return *std::move(result);
-}
-
 }  // namespace
 
 void Gate::Set(bool open) {
@@ -187,7 +152,7 @@ bool Machine::Reboot(std::mt19937& random) {
 }
 
 Process::Process(Machine& machine, const Topology& topology, std::shared_ptr<Store> shared)
-    : store(std::move(shared)), compiled(Take(topology.Compile(*machine.engine))) {
+    : store(std::move(shared)), compiled(Must(topology.Compile(*machine.engine))) {
   machine.options.collide_hashes = machine.engine->options().collide_hashes;
   if (store == nullptr) store = NewStore(machine.options);
   const auto log = [&machine](std::string_view line) {
@@ -200,7 +165,7 @@ Process::Process(Machine& machine, const Topology& topology, std::shared_ptr<Sto
 }
 
 StreamRunner& Process::Runner(const std::string& name) {
-  if (!runners_.contains(name)) runners_[name] = Take(compiled->NewRunner(name));
+  if (!runners_.contains(name)) runners_[name] = Must(compiled->NewRunner(name));
   return *runners_[name];
 }
 
@@ -231,10 +196,10 @@ std::string Process::Call(std::string_view function, std::string_view args) cons
 }
 
 Lines Process::Rows(std::string_view function, std::string_view args) const {
-  return SortedRows(Take(compiled->Execute(function, args)));
+  return SortedRows(Must(compiled->Execute(function, args)));
 }
 
-Topology Yaml(const std::string& text) { return Take(ParseTopologyFile(text, {.path = "t.yaml"})).topology; }
+Topology Yaml(const std::string& text) { return Must(ParseTopologyFile(text, {.path = "t.yaml"})).topology; }
 
 std::string RefusalOn(Machine& machine, const std::string& yaml) try {
   const Process process(machine, Yaml(yaml));

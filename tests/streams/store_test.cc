@@ -1,17 +1,15 @@
 #include "trident/state/store.h"
 
-#include <unistd.h>
-
 #include <thread>
 
 #include "tests/streams/rig.h"
+#include "tests/temp_folder.h"
 #include "trident/data/codec.h"
 #include "trident/text/message.h"
 
 namespace trident::testing {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::string_literals;
 
 Topology Map(const std::string& options) {
@@ -102,28 +100,26 @@ TEST(Store, AgreesWithAMap) {
 
 class RocksDb : public ::testing::Test {
  protected:
-  void TearDown() override { fs::remove_all(folder_); }
-
-  const fs::path folder_ = fs::path(::testing::TempDir()) / Cat("drpc-store-", getpid());
+  TempFolder folder_;
 };
 
 TEST_F(RocksDb, AgreesWithAMap) {
   for (const size_t seed : {100, 101, 102}) {
     Machine machine;
-    machine.options = {[&] { return OpenRocksDb(folder_ / "deep" / Cat(seed)); }, seed == 102 ? 1U << 30 : 0};
+    machine.options = {[&] { return OpenRocksDb(folder_.path() / "deep" / Cat(seed)); }, seed == 102 ? 1U << 30 : 0};
     CompareWithModel(machine, seed);
   }
 }
 
 TEST_F(RocksDb, ACopyIsOneMomentAndAFolderHasOneOwner) {
   Machine machine;
-  machine.options.open_storage = [&] { return OpenRocksDb(folder_ / "live"); };
+  machine.options.open_storage = [&] { return OpenRocksDb(folder_.path() / "live"); };
   const Process live(machine, Map("{}"));
   live.Call("put", "[[1,2]]");
-  ASSERT_TRUE(live.store->CopyTo(folder_ / "copy"));
+  ASSERT_TRUE(live.store->CopyTo(folder_.path() / "copy"));
   live.Call("put", "[[1,3]]");
   EXPECT_TRUE(Contains(RefusalOn(machine, "states: {m: {}}"), "cannot open the state in"));
-  machine.options.open_storage = [&] { return OpenRocksDb(folder_ / "copy"); };
+  machine.options.open_storage = [&] { return OpenRocksDb(folder_.path() / "copy"); };
   EXPECT_EQ(Process(machine, Map("{}")).Call("scan"), "[[1,2]]");
 }
 

@@ -1,7 +1,7 @@
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
 
-drpc_test_library(trident_test_support SOURCES model.cc stated_answers.cc support.cc
+drpc_test_library(trident_test_support SOURCES map_storage.cc model.cc stated_answers.cc support.cc
                   LIBRARIES drpc::lua drpc::topology_file PkgConfig::RE2)
 
 drpc_test(

@@ -1,5 +1,5 @@
 // Replays calls whose answers were recorded from Apache Storm 2.8.3: NAME.jsonl has calls to the functions of
-// NAME.yaml.
+// NAME.yaml. `bench/peers/storm/run serve PORT NAME.yaml` has Storm serve those functions.
 #include <algorithm>
 #include <cmath>
 #include <sstream>

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <random>
 
+#include "tests/temp_folder.h"
 #include "trident/data/rows.h"
 #include "trident/topology.h"
 
@@ -99,15 +100,10 @@ absl::StatusOr<Lines> RunJob(const Table& input, const Steps& steps, size_t limi
 
 class Spilling : public ::testing::Test {
  protected:
-  Spilling() {
-    std::string folder = "/tmp/drpc-test-XXXXXX";
-    folder_ = mkdtemp(folder.data());
-    setenv("TMPDIR", folder_.c_str(), 1);
-  }
+  Spilling() { setenv("TMPDIR", folder_.c_str(), 1); }
   ~Spilling() override {
-    unsetenv("TMPDIR");
+    setenv("TMPDIR", folder_.parent_path().c_str(), 1);
     EXPECT_TRUE(std::filesystem::is_empty(folder_));
-    std::filesystem::remove_all(folder_);
   }
 
   void Check(const Table& input, const Steps& steps, size_t limit = kLimit) {
@@ -132,7 +128,8 @@ class Spilling : public ::testing::Test {
     Check(RandomRows(2, 70'000, 100'000, 0.5), steps);
   }
 
-  std::filesystem::path folder_;
+  TempFolder temporary_;
+  const std::filesystem::path& folder_ = temporary_.path();
 };
 
 TEST_F(Spilling, SortsStably) {

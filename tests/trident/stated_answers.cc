@@ -5,6 +5,7 @@
 #include <sstream>
 #include <vector>
 
+#include "tests/must.h"
 #include "tests/trident/support.h"
 #include "trident/topology_file.h"
 
@@ -80,9 +81,16 @@ size_t CheckStatedAnswers(const std::string& yaml) {
     EXPECT_TRUE(Contains(RefusalOfFile(yaml), cause));
     return 1;
   }
-  const absl::StatusOr<TopologyFile> file = ParseTopologyFile(yaml, {.path = "t.yaml"});
-  if (!file.ok()) throw Error(file.status());
-  return CheckStatedAnswers(file->topology, yaml);
+  return CheckStatedAnswers(Must(ParseTopologyFile(yaml, {.path = "t.yaml"})).topology, yaml);
+}
+
+size_t CheckStatedAnswers(const std::string& source, const std::function<const CompiledTopology&()>& start) {
+  const std::vector<Statement> statements = StatementsIn(source);
+  for (const Statement& call : statements) {
+    SCOPED_TRACE(call.function + " " + call.args);
+    Check(start(), call);
+  }
+  return statements.size();
 }
 
 }  // namespace trident::testing

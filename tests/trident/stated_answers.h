@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,7 @@ namespace trident::testing {
 // Each returns how many statements it has checked.
 size_t CheckStatedAnswers(const Topology& topology, const std::string& source);
 size_t CheckStatedAnswers(const std::string& yaml);
+// Makes each call once, on what `start` gives for it.
+size_t CheckStatedAnswers(const std::string& source, const std::function<const CompiledTopology&()>& start);
 
 }  // namespace trident::testing

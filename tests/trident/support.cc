@@ -5,19 +5,11 @@
 #include <fstream>
 #include <sstream>
 
+#include "tests/must.h"
 #include "trident/data/json_reader.h"
 #include "trident/topology_file.h"
 
 namespace trident::testing {
-namespace {
-
-template <typename T>
-T Take(absl::StatusOr<T> result) {
-  if (!result.ok()) throw Error(result.status());
-  return *std::move(result);
-}
-
-}  // namespace
 
 const std::vector<Variant>& Variants() {
   static const auto* const variants = new std::vector<Variant>{
@@ -31,13 +23,13 @@ const std::vector<Variant>& Variants() {
 }
 
 std::shared_ptr<CompiledTopology> Compile(const Topology& topology, Engine& engine) {
-  std::shared_ptr<CompiledTopology> compiled = Take(topology.Compile(engine));
+  std::shared_ptr<CompiledTopology> compiled = Must(topology.Compile(engine));
   if (const absl::Status loaded = compiled->Load(); !loaded.ok()) throw Error(loaded);
   return compiled;
 }
 
 std::shared_ptr<CompiledTopology> CompileFile(std::string_view yaml, Engine& engine) {
-  return Compile(Take(ParseTopologyFile(yaml, {.path = "t.yaml"})).topology, engine);
+  return Compile(Must(ParseTopologyFile(yaml, {.path = "t.yaml"})).topology, engine);
 }
 
 std::string Answer(const CompiledTopology& topology, std::string_view function, std::string_view args) {
@@ -59,7 +51,7 @@ std::string Answer(const Topology& topology, std::string_view args) {
 
 std::string AnswerOfSteps(std::string_view steps, std::string_view args) {
   const std::string yaml = "functions: {f: [" + std::string(steps) + "]}";
-  return Answer(Take(ParseTopologyFile(yaml, {.path = "t.yaml"})).topology, args);
+  return Answer(Must(ParseTopologyFile(yaml, {.path = "t.yaml"})).topology, args);
 }
 
 std::string Refusal(const Topology& topology) { return std::string(topology.Compile().status().message()); }

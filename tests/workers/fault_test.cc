@@ -97,12 +97,12 @@ TEST_F(ProgramFaults, ABusyWorkerIsNotBlamedForACancellationThatItCannotRead) {
   Started busy = host().Begin("obey-inline", "compute");
   ASSERT_NE(AwaitLine("computing"), "");
   // One that has yet to be sent ends at once, and then another is tried.
-  Eventually([&] {
+  EXPECT_TRUE(Eventually([&] {
     Started later = host().Begin("obey", "later");
     later.result.wait_for(timing_.heartbeat);
     later.cancel(absl::CancelledError(""));
     return program->workers()[0].running_calls() != 1;
-  });
+  }));
   EXPECT_EQ(Describe(busy.result.get()), "compute");
   EXPECT_THAT(Lines("stuck"), IsEmpty());
 }

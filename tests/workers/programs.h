@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "drpc-server/gateway/secret.h"
+#include "tests/temp_folder.h"
 #include "tests/workers/host.h"
 
 namespace drpc {
@@ -20,12 +21,6 @@ inline bool IsAlive(pid_t pid) { return kill(pid, 0) == 0; }
 
 class ProgramTest : public testing::Test {
  protected:
-  ProgramTest() { std::filesystem::create_directory(folder_); }
-  ~ProgramTest() override {
-    host_.reset();
-    std::filesystem::remove_all(folder_);
-  }
-
   // Starts with `timing_` on first use.
   Host& host() { return host_ ? *host_ : host_.emplace(timing_); }
 
@@ -46,10 +41,10 @@ class ProgramTest : public testing::Test {
 
   ProgramSpec Script(const std::string& text) {
     ProgramSpec spec = Built();
-    spec.folder = folder_;
+    spec.folder = folder_.path();
     spec.entry = NewSecret();
-    std::ofstream(folder_ / spec.entry) << text;
-    std::filesystem::permissions(folder_ / spec.entry, std::filesystem::perms::owner_all);
+    std::ofstream(folder_.path() / spec.entry) << text;
+    std::filesystem::permissions(folder_.path() / spec.entry, std::filesystem::perms::owner_all);
     return spec;
   }
 
@@ -77,7 +72,7 @@ class ProgramTest : public testing::Test {
     return held;
   }
   void Release() const { std::ofstream(gate()) << "go\n"; }
-  std::string gate() const { return folder_ / "gate"; }
+  std::string gate() const { return folder_.path() / "gate"; }
 
   std::vector<std::string> Lines(const std::string& part) {
     const std::lock_guard lock(mutex_);
@@ -93,7 +88,7 @@ class ProgramTest : public testing::Test {
   WorkerTiming timing_;
 
  private:
-  std::filesystem::path folder_ = std::filesystem::temp_directory_path() / ("drpc-test-" + NewSecret());
+  TempFolder folder_;
   std::mutex mutex_;
   std::vector<std::string> log_;
   std::optional<Host> host_;

@@ -1,6 +1,4 @@
 # These use none of the project's code, so that they stand for any gRPC server and caller. They link gRPC as it does.
-find_package(Protobuf MODULE REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
 
 add_custom_command(
   OUTPUT echo.pb.cc echo.pb.h echo.grpc.pb.cc echo.grpc.pb.h

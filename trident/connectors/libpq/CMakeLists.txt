@@ -3,4 +3,4 @@ drpc_loads(libpq5)
 
 drpc_library(libpq connection.cc libpq.cc)
 target_include_directories(drpc_libpq SYSTEM PUBLIC "$<BUILD_INTERFACE:${LIBPQ_INCLUDE_DIRS}>")
-target_link_libraries(drpc_libpq PUBLIC drpc::trident PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(drpc_libpq PUBLIC drpc::trident)

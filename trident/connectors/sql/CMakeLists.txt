@@ -8,4 +8,4 @@ endif()
 find_library(SQLITE_ARCHIVE libsqlite3.a REQUIRED)
 
 drpc_library(sql_connector database.cc postgres.cc postgres_text.cc session.cc sink.cc source.cc sqlite.cc)
-target_link_libraries(drpc_sql_connector PUBLIC drpc::trident PRIVATE ${SQLITE_ARCHIVE} drpc::libpq ${CMAKE_DL_LIBS} absl::strings)
+target_link_libraries(drpc_sql_connector PUBLIC drpc::trident PRIVATE ${SQLITE_ARCHIVE} drpc::libpq absl::strings)
