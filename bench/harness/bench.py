@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from copy import copy
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -20,6 +21,12 @@ class Bench:
         self._stack = stack
         self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="drpc-bench-")))
         self._shared: dict[object, object] = {}
+
+    def briefer(self, times: int) -> "Bench":
+        """The same run, for a workload that has many rows."""
+        brief = copy(self)
+        brief.seconds /= times
+        return brief
 
     def new_folder(self) -> Path:
         """An empty folder that lasts until the run ends."""

@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPConnection
+from math import ceil
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -118,6 +119,19 @@ def http_calls(server: Server, function: str, args: Path, seconds: float) -> Sam
             if status != HTTPStatus.OK:
                 raise BenchError(f"{function} failed: {result!r}")
     return timed(result.decode(), median(times) * 1e6)
+
+
+def http_caller(bench: Bench, server: Server, function: str, args: Path) -> Side:
+    """One caller, h2load, whose mean time this is."""
+    url = f"http://{server.doors['http']}/drpc/{function}"
+
+    def side() -> Sample:
+        first = http_calls(server, function, args, seconds=0)
+        calls = ceil(bench.seconds * 1e6 / first.figures[MICROSECONDS])
+        summary = output("h2load", "--h1", "-c1", "-n", calls, "-d", args, url)
+        return timed(first.answer, 1e6 / h2load_rate(summary, calls, str(first.answer).encode()))
+
+    return side
 
 
 def http_load(bench: Bench, server: Server, function: str, args: Path, *, pipelined: bool) -> Side:

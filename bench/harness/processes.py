@@ -14,6 +14,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
+TOPOLOGIES = ROOT / "bench" / "harness" / "workloads" / "topologies"
 PEERS = ROOT / "bench" / "peers"
 
 # Long enough for a peer to fetch and build itself on first use.

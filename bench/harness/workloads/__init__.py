@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from harness.bench import Bench
 from harness.results import Comparison
 from harness.workloads import (
+    chores,
     doors,
+    features,
     jobs,
     kafka,
     lambdas,
@@ -35,6 +37,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "http": doors.http,
     "storm-topology": doors.storm_topology,
     "large-by-door": doors.large_text,
+    "features": features.by_door,
     "large-text": large_calls.large_text,
     "other-texts": large_calls.other_texts,
     "lambdas": lambdas.beside_built_ins,
@@ -47,6 +50,8 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Comparison]]] = {
     "job-csv": jobs.csv_groups,
     "job-chunks": jobs.chunks,
     "job-windows": jobs.windows,
+    "job-files": chores.between_files,
+    "job-sql": chores.through_postgres,
     "stream": streams.word_count,
     "stream-keys": streams.many_keys,
     "kafka": kafka.word_count,

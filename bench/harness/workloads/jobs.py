@@ -8,10 +8,10 @@ from pathlib import Path
 from time import perf_counter
 
 from harness.bench import Bench
-from harness.processes import BIN, PEERS, ROOT, BenchError, json_output
+from harness.processes import BIN, PEERS, TOPOLOGIES, BenchError, json_output
 from harness.results import MEGABYTES, MILLISECONDS, Comparison, Sample, Side
 
-TOPOLOGY = ROOT / "bench" / "jobs" / "topology.yaml"
+TOPOLOGY = TOPOLOGIES / "jobs.yaml"
 CORES = len(os.sched_getaffinity(0))
 
 

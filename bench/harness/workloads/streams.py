@@ -5,18 +5,16 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
-from pathlib import Path
 from statistics import median
 
 import drpc
 from harness.bench import Bench
 from harness.callers import post
-from harness.processes import BIN, PEERS, ROOT, BenchError, json_output, output
+from harness.processes import BIN, PEERS, ROOT, TOPOLOGIES, BenchError, json_output, output
 from harness.results import MEGABYTES, MILLISECONDS, Comparison, Metric, Sample, timed
 from harness.servers import Server
 from harness.workloads.workers import TOKEN, empty_server
 
-TOPOLOGIES = Path(__file__).parent / "topologies"
 LOOK_UP_P99 = Metric("ms, p99")
 MANY_KEYS = 10_000_000
 

@@ -3,6 +3,7 @@
 Only Random.random() is drawn from, because its sequence is the same in every Python release.
 """
 
+import json
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -61,7 +62,7 @@ def word(first: str, letters: int, length: int) -> str:
 def prose(vocabulary: list[str], count: int) -> Iterator[str]:
     """`count` words with a space after each. As in a real language, a word's frequency falls as 1 / its rank."""
     for _ in range(count):
-        yield vocabulary[int(len(vocabulary) ** draw()) - 1] + " "
+        yield vocabulary[skewed(len(vocabulary))] + " "
 
 
 def cyrillic() -> Iterator[str]:
@@ -86,7 +87,55 @@ def distinct_keys() -> Iterator[str]:
         yield key(index) + " "
 
 
+def skewed(limit: int) -> int:
+    """A number's frequency falls as 1 / its rank."""
+    return int(limit ** draw()) - 1
+
+
+def order_rows() -> Iterator[tuple[int, str, str, str, int, float]]:
+    """2,000,000 orders in 5,000 shops, of items that are skewed. One note in five has a comma and quotes."""
+    items = [word("a", 26, 4 + below(20)) for _ in range(200_000)]
+    notes = ["gift wrap", "leave at the door", "größere Tüte", "call first", 'ring twice, ask for "Bo"']
+    for number in range(2_000_000):
+        item, note = items[skewed(len(items))], notes[below(len(notes))]
+        yield number, f"shop-{below(5000)}", item, note, 1 + below(10_000), (1 + below(40_000)) / 1000
+
+
+ORDER_FIELDS = ("id", "shop", "item", "note", "cents", "weight")
+
+
+def orders() -> Iterator[str]:
+    yield ",".join(ORDER_FIELDS) + "\n"
+    for number, shop, item, note, cents, weight in order_rows():
+        cell = '"' + note.replace('"', '""') + '"' if "," in note else note
+        yield f"{number},{shop},{item},{cell},{cents},{weight}\n"
+
+
+def order_events() -> Iterator[str]:
+    for row in order_rows():
+        yield json.dumps(dict(zip(ORDER_FIELDS, row, strict=True)), ensure_ascii=False) + "\n"
+
+
+def shops() -> Iterator[str]:
+    yield "shop,town\n"
+    for number in range(5000):
+        yield f"shop-{number},{word('a', 26, 5 + below(10))}\n"
+
+
+def web_log() -> Iterator[str]:
+    """2,000,000 lines as nginx writes them."""
+    paths = [f"/{word('a', 26, 3 + below(6))}/{word('a', 26, 3 + below(12))}" for _ in range(5000)]
+    for _ in range(2_000_000):
+        request = f"{'GET' if below(10) else 'POST'} {paths[skewed(len(paths))]}?page={below(50)} HTTP/1.1"
+        caller = f"10.0.{below(256)}.{below(256)} - - [05/Nov/2024:06:{below(60):02}:{below(60):02} +0000]"
+        yield f'{caller} "{request}" {200 if below(20) else 404} {below(50_000)} "-" "curl/8.5.0"\n'
+
+
 INPUTS = {
+    "orders": orders,
+    "order-events": order_events,
+    "shops": shops,
+    "web-log": web_log,
     "votes": votes,
     "keys": keys,
     "bids": bids,

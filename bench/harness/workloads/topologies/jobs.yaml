@@ -1,4 +1,4 @@
-# The jobs of harness/workloads/jobs.py. Each ends in one row, which its peers must give too.
+# The jobs of workloads/jobs.py. Each ends in one row, which its peers must give too.
 name: bench
 arguments: {input: , cores: 1}
 states:
