@@ -34,7 +34,8 @@ drpc_library(
   execution/run_schedule.cc
   execution/threads.cc
   execution/timers.cc
-  functions/collections.cc
+  functions/collect.cc
+  functions/count_distinct.cc
   functions/constant.cc
   functions/conversions.cc
   functions/counting.cc

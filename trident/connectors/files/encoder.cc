@@ -1,7 +1,5 @@
 #include "trident/connectors/files/encoder.h"
 
-#include <rapidjson/internal/dtoa.h>
-
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -9,23 +7,19 @@
 #include "absl/strings/escaping.h"
 #include "trident/connectors/files/cells.h"
 #include "trident/connectors/files/layout.h"
+#include "trident/data/json_writer.h"
 #include "trident/text.h"
 
 namespace trident::files {
 namespace {
 
-constexpr size_t kLongestNumber = 32;
-
-enum Trouble : uint8_t { kInCsv = 1, kInJson = 2, kFirstInCsv = 4 };
+enum Trouble : uint8_t { kInCsv = 1, kFirstInCsv = 2 };
 
 constexpr std::array<uint8_t, 256> kTroubles = [] {
   std::array<uint8_t, 256> troubles{};
   // Some spreadsheets split at semicolons and tabs, which would start a new cell.
   for (const char c : std::string_view("\",;\t\r\n")) troubles[c] |= kInCsv;
   for (const char c : std::string_view("=+-@' ")) troubles[c] |= kFirstInCsv;
-  for (int c = 0; c < ' '; ++c) troubles[c] |= kInJson;
-  troubles['"'] |= kInJson;
-  troubles['\\'] |= kInJson;
   return troubles;
 }();
 
@@ -55,9 +49,15 @@ class Appender {
     if (value.type() == Type::kInt) {
       next_ = std::to_chars(room, room + kLongestNumber, value.as_int()).ptr;
     } else if (value.type() == Type::kDouble && std::isfinite(value.as_double())) {
-      next_ = rapidjson::internal::dtoa(value.as_double(), room);
+      next_ = WriteJsonDouble(value.as_double(), room);
     }
     return next_ != room;
+  }
+
+  void AddJson(ValueView value) {
+    json_.clear();
+    WriteJson(value, json_);
+    Add({json_.data(), json_.size()});
   }
 
  private:
@@ -74,6 +74,8 @@ class Appender {
   std::string& out_;
   char* next_;
   char* end_;
+  Budget unlimited_;
+  Buffer<char> json_{unlimited_};
 };
 
 void AddCsvText(std::string_view text, Appender& out) {
@@ -92,7 +94,7 @@ void AddCsvText(std::string_view text, Appender& out) {
 
 void AddOther(ValueView value, FileFormat format, Appender& out) {
   if (format == FileFormat::kJsonl) {
-    out.Add(ToJson(value));
+    out.AddJson(value);
   } else if (value.type() == Type::kDouble) {
     out.Add(std::isnan(value.as_double()) ? "NaN" : value.as_double() > 0 ? "Infinity" : "-Infinity");
   } else if (!value.is_null() && format == FileFormat::kLines) {
@@ -113,12 +115,12 @@ void AddValue(ValueView value, FileFormat format, Appender& out) {
   } else if (format != FileFormat::kJsonl) {
     const bool plain = !text.empty() && (TroublesIn(text) & kInCsv) == 0 && TroublesIn(text.substr(0, 1)) < kFirstInCsv;
     plain ? out.AddPadded(text) : AddCsvText(text, out);
-  } else if ((TroublesIn(text) & kInJson) == 0) {
+  } else if (IsPlainInJson(text)) {
     out.Add('"');
     out.AddPadded(text);
     out.Add('"');
   } else {
-    AddOther(value, format, out);
+    out.AddJson(value);
   }
 }
 
@@ -154,6 +156,11 @@ Encoder::Encoder(FileFormat format, const Schema& schema) : format_(format), aft
 void Encoder::Append(const Chunk& rows, std::string& out) const {
   Appender appender(out);
   for (size_t row = 0; row < rows.rows; ++row) {
+    // After a sort or a join, the texts lie all over the memory.
+    for (const Column& column : rows.columns) {
+      if (!column.is_numbers())
+        __builtin_prefetch(std::bit_cast<const void*>(column.views()[std::min(row + 16, rows.rows - 1)].as_int()));
+    }
     // A row of nothing but delimiters would be read as blank.
     if (HasCells(format_) && IsAllNull(rows, row)) appender.Add("\"\"");
     for (size_t field = 0; field < before_.size(); ++field) {

@@ -1,7 +1,4 @@
-// collect and count_distinct.
-#include "absl/container/flat_hash_set.h"
 #include "trident/builtins.h"
-#include "trident/data/keys.h"
 #include "trident/functions/value_fold.h"
 
 namespace trident {
@@ -45,42 +42,8 @@ struct CollectFold : ValueFold<CollectFold, Combining::kInOrder> {
   }
 };
 
-struct DistinctFold : ValueFold<DistinctFold> {
-  struct Hash {
-    size_t operator()(ValueView value) const { return HashValue(value); }
-  };
-  using State = absl::flat_hash_set<ValueView, Hash, std::equal_to<>, BudgetAllocator<ValueView>>;
-
-  static State Create(Budget& budget) { return State(BudgetAllocator<ValueView>(budget)); }
-  static void Take(State& state, ValueView value, Arena& arena) {
-    if (value.type() < Type::kString) {
-      state.insert(value);
-    } else if (!state.contains(value)) {
-      state.insert(arena.Copy(value));
-    }
-  }
-  static void Combine(State& state, State& later, Arena& arena) { TakeAll<DistinctFold>(state, later, arena); }
-  static void Finish(State& state, Output& out, size_t /*origin*/) { out[0].Add(state.size()); }
-  static ValueView Save(const State& state, Arena& arena) {
-    const std::span<ValueView> items = arena.AllocateItems(state.size());
-    std::ranges::copy(state, items.begin());
-    return ValueView::List(items);
-  }
-  static void Load(State& state, ValueView saved, Arena& arena) { TakeAll<DistinctFold>(state, saved.items(), arena); }
-};
-
 }  // namespace
 
 Aggregator Collect() { return OfOneField("collect", Type::kAny, CollectFold(), Always(Type::kList)); }
-
-Aggregator CountDistinct() {
-  Aggregator aggregator = OfOneField("count_distinct", Type::kAny, DistinctFold(), Always(Type::kInt));
-  aggregator.bind = [bind = std::move(aggregator.bind)](const Binding& binding) {
-    BoundAggregator bound = bind(binding);
-    bound.counts_distinct = true;
-    return bound;
-  };
-  return aggregator;
-}
 
 }  // namespace trident
