@@ -146,12 +146,15 @@ TEST_F(Spilling, TakesTheFirstOfMany) {
 }
 
 TEST_F(Spilling, GroupsInAnyOrder) {
-  Check([](const Stream& rows) {
+  const Steps summary = [](const Stream& rows) {
     return rows.GroupBy({"key"}).ChainedAggregate({{{}, Count(), {"n"}},
                                                    {{"few"}, Avg(), {"mean"}},
                                                    {{"text"}, Max(), {"most"}},
                                                    {{"text"}, CountDistinct(), {"kinds"}}});
-  });
+  };
+  Check(RandomRows(1, 50'000, 30'000, 0), summary);
+  // The set of the key that has half of the rows takes 500 KB as it grows, which must fit in half of the limit.
+  Check(RandomRows(2, 70'000, 100'000, 0.5), summary, kLimit * 5 / 4);
   Check([](const Stream& rows) { return rows.Distinct({"key", "few"}); });
   Check([](const Stream& rows) { return rows.Aggregate({"key"}, CountDistinct(), {"n"}); });
   Check([](const Stream& rows) { return rows.GroupBy({"few"}).Aggregate({"key"}, CountDistinct(), {"n"}); });
