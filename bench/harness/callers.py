@@ -52,7 +52,7 @@ def client_library(bench: Bench, server: Server, function: str, args: Path, call
         timing = json_output(BIN / "drpc", "bench", function, "--args-file", args, *load, "--json")
         if timing["errors"]:
             raise BenchError(f"{timing['errors']} calls of {function} failed")
-        figures = {RATE: timing["calls_per_second"], MICROSECONDS: timing["p50_us"]}
+        figures = {RATE: timing["calls_per_second"], **timed(None, timing["p50_us"]).figures}
         return Sample(execute(server, function, args), figures)
 
     return side

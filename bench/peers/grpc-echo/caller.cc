@@ -52,7 +52,10 @@ int main(int argc, char** argv) try {
   request.set_function(argv[2]);
   request.mutable_args()->assign(std::istreambuf_iterator<char>(file), {});
 
-  const auto stub = drpc::v1::Drpc::NewStub(grpc::CreateChannel(argv[1], grpc::InsecureChannelCredentials()));
+  grpc::ChannelArguments any_size;
+  any_size.SetMaxReceiveMessageSize(-1);
+  const auto stub =
+      drpc::v1::Drpc::NewStub(grpc::CreateCustomChannel(argv[1], grpc::InsecureChannelCredentials(), any_size));
   const drpc::v1::Timing timing = Time(*stub, request, Seconds(std::stod(argv[4])));
 
   google::protobuf::util::JsonPrintOptions options;
