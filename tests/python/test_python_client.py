@@ -2,6 +2,8 @@
 
 import asyncio
 import random
+import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -71,6 +73,31 @@ def test_a_call_that_waits(words, gate):
     with pytest.raises(drpc.UnavailableError, match="may have run"):
         held.result()
     gate.open.set()
+
+
+@pytest.mark.parametrize(
+    ("ending", "error", "words_of_it"),
+    [
+        ("deadline", drpc.DeadlineExceededError, "deadline"),
+        ("close", drpc.CancelledError, "closed"),
+        ("kill", drpc.UnavailableError, "may have run"),
+        ("interrupt", KeyboardInterrupt, None),
+    ],
+)
+def test_how_the_call_of_a_lone_caller_ends(words, gate, ending, error, words_of_it):
+    words.attach(gate.worker)
+    assert words.client.execute("exclamation", "connected") == "connected!"
+    ends = {
+        "deadline": lambda: None,
+        "close": words.client.close,
+        "kill": words.kill,
+        "interrupt": lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT),
+    }
+    with ThreadPoolExecutor(1) as pool, pytest.raises(error, match=words_of_it):
+        pool.submit(lambda: gate.entered.wait(60) and ends[ending]())
+        words.client.execute("hold", timeout=0.5 if ending == "deadline" else 60)
+    if ending in ("deadline", "interrupt"):
+        assert words.client.execute("exclamation", "a") == "a!"
 
 
 def test_servers_that_stop_and_come_back(words, drpc_servers):

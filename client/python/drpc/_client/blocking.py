@@ -47,8 +47,10 @@ class Client(BaseClient):
         """The function's reply, as `returns`: str, bytes or Rows. Raises a DrpcError if the call fails."""
         ended: SimpleQueue[list[Call]] = SimpleQueue()
         call = self._call(function, args, returns, timeout, ended.put)
-        self._router.add([call])
+        own_link = self._router.add([call], waits=True)
         try:
+            if own_link:
+                own_link.carry(call)
             ended.get()
         except BaseException:
             self._router.cancel([call])

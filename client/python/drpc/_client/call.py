@@ -63,7 +63,7 @@ class Detour:
 
 
 class Call:
-    __slots__ = ("args", "binary", "detour", "id", "link", "outcome", "request", "sent")
+    __slots__ = ("alone", "args", "binary", "detour", "id", "link", "outcome", "request", "sent")
 
     outcome: Any  # The reply, or a DrpcError.
 
@@ -78,6 +78,8 @@ class Call:
         self.id = next(_ids)
         self.link: Link | None = None
         self.sent = False
+        # Whether it has an RPC of its own on that link.
+        self.alone = False
         self.detour: Detour | None = None
 
     def divert(self) -> Detour:

@@ -61,6 +61,12 @@ class Fleet:
                 next_due = min(next_due, due)
         return next_due
 
+    def settled(self) -> bool:
+        """Whether it has one server, which is up."""
+        if self.usable:
+            self.connect()
+        return bool(self.usable) and not self.several
+
     def pick(self, but: Container[str] = ()) -> Link | None:
         """The usable link with the fewest calls. Ties take turns, which spreads a lone caller's calls too."""
         if self.usable:

@@ -40,11 +40,15 @@ class Link:
         self._ping = False
         self._unsent: deque[Call] = deque()
         self._cancel_ids: list[int] = []
-        self._alone: dict[int, grpc.Future[StreamReply]] = {}
+        self._alone: dict[int, grpc.Future[StreamReply] | None] = {}
         self._has_work = threading.Condition(router.lock)
         self._writer_waits = False
         self._ended = False
         self._channel = endpoint.connect(HASTY_CONNECTING if router.several else None)
+        # On the wire, a StreamCall with no id is an ExecuteRequest, and an ExecuteResponse is a StreamReply.
+        self._execute = self._channel.unary_unary(
+            "/drpc.v1.Drpc/Execute", StreamCall.SerializeToString, StreamReply.FromString
+        )
         threading.Thread(target=self._read, name=f"drpc {endpoint.address}", daemon=True).start()
 
     @property
@@ -63,20 +67,46 @@ class Link:
     def send(self, calls: list[Call]) -> None:
         self.outstanding += len(calls)
         for call in calls:
-            call.link = self
-            if (size := len(call.args)) > self.max_args_bytes:
+            size = len(call.args)
+            call.link, call.alone = self, size >= BATCH_BYTES
+            if size > self.max_args_bytes:
                 # The server could refuse it only after receiving all of it.
                 message = f"the argument is {size} bytes, over the limit of {self.max_args_bytes} (max-args-bytes)"
                 self._router.fail([call], grpc.StatusCode.RESOURCE_EXHAUSTED, message)
-            elif size < BATCH_BYTES:
-                self._unsent.append(call)
-            else:
+            elif call.alone:
                 self._send_alone(call)
+            else:
+                self._unsent.append(call)
         self._wake_writer()
+
+    def reserve(self, call: Call) -> bool:
+        """Takes a call that its own thread will `carry`, unless it is too large for the server."""
+        if len(call.args) > self.max_args_bytes:
+            return False
+        self.outstanding += 1
+        call.link, call.alone, call.sent = self, True, True
+        self._alone[call.id] = None
+        return True
+
+    def carry(self, call: Call) -> None:
+        """Call it without the lock. It ends with the call's deadline, with `abort`, or with a signal's exception."""
+        try:
+            try:
+                reply = self._execute(_describe(call, StreamCall(), False), _time_left(call), self.endpoint.metadata)
+            finally:
+                self._forget(call.id)
+        except grpc.RpcError as error:
+            self._on_lone_failure(call.id, error)
+        except ValueError as closed:
+            self._router.on_lost(self, call.id, str(closed))
+        else:
+            reply.id = call.id
+            self._router.on_replies(self, [reply])
 
     def cancel(self, call: Call) -> None:
         if call.id in self._alone:
-            self._router.soon(self._alone[call.id].cancel)
+            if future := self._alone[call.id]:
+                self._router.soon(future.cancel)
         elif call.sent or call.link is not self:
             self._cancel_ids.append(call.id)
             self._wake_writer()
@@ -141,38 +171,48 @@ class Link:
         self._router.on_spent(self)
         self.abort()
 
-    # On the wire, a StreamCall with no id is an ExecuteRequest, and an ExecuteResponse is a StreamReply.
     def _send_alone(self, call: Call) -> None:
         if call.id in self._alone:
             call.sent = True
             return
         request = _describe(call, StreamCall(), self._router.several)
-        rpc = self._channel.unary_unary("/drpc.v1.Drpc/Execute", StreamCall.SerializeToString, StreamReply.FromString)
-        left = call.request.deadline - time.monotonic()
-        future = rpc.future(request, None if left == math.inf else left, self.endpoint.metadata)
+        future = self._execute.future(request, _time_left(call), self.endpoint.metadata)
         self._alone[call.id] = future
         # The callback needs the lock, and would run on this thread if the RPC had already ended.
         self._router.soon(partial(future.add_done_callback, partial(self._on_lone_reply, call.id)))
 
-    def _on_lone_reply(self, call_id: int, future: Any) -> None:
+    def _forget(self, call_id: int) -> None:
         with self._has_work:
             del self._alone[call_id]
-            self._has_work.notify_all()
-        code, trailers = future.code(), dict(future.trailing_metadata() or ())
-        unsent = "drpc-begun" not in trailers and never_connected(future)
-        if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not (
-            unsent or "drpc-begun" in trailers
-        ):
-            self._router.on_lost(self, call_id, future.details())
+            if self._ended:
+                self._has_work.notify_all()
+
+    def _on_lone_reply(self, call_id: int, future: Any) -> None:
+        self._forget(call_id)
+        if future.code() != grpc.StatusCode.OK:
+            self._on_lone_failure(call_id, future)
             return
-        if code == grpc.StatusCode.OK:
-            reply = future.result()
-        else:
-            reply = StreamReply(code=code.value[0], message=future.details(), request_id=trailers.get("x-request-id"))
-            reply.send_elsewhere = unsent or "drpc-send-elsewhere" in trailers
-            reply.not_begun = trailers.get("drpc-begun") == "no"
+        reply = future.result()
         reply.id = call_id
         self._router.on_replies(self, [reply])
+
+    def _on_lone_failure(self, call_id: int, rpc: Any) -> None:
+        code, message, trailers = rpc.code(), rpc.details(), dict(rpc.trailing_metadata() or ())
+        answered = "drpc-begun" in trailers
+        unsent = not answered and never_connected(rpc)
+        if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED) and not (unsent or answered):
+            self._router.on_lost(self, call_id, message)
+            return
+        if code == grpc.StatusCode.DEADLINE_EXCEEDED and not answered:
+            message = "the deadline passed"
+        reply = StreamReply(id=call_id, code=code.value[0], message=message, request_id=trailers.get("x-request-id"))
+        reply.send_elsewhere = unsent or "drpc-send-elsewhere" in trailers
+        reply.not_begun = trailers.get("drpc-begun") == "no"
+        self._router.on_replies(self, [reply])
+
+
+def _time_left(call: Call) -> float | None:
+    return None if call.request.deadline == math.inf else call.request.deadline - time.monotonic()
 
 
 def _describe(call: Call, entry: StreamCall, several: bool) -> StreamCall:

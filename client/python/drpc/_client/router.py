@@ -21,7 +21,7 @@ from grpc import StatusCode
 
 from drpc._client.call import Call, outcome_of
 from drpc._client.fleet import Fleet
-from drpc._client.link import BATCH_BYTES, DEAD_TICKS, SILENT_TICKS, TICK_SECONDS, Link
+from drpc._client.link import DEAD_TICKS, SILENT_TICKS, TICK_SECONDS, Link
 from drpc._endpoint import Endpoint, cause_of_failure
 from drpc._errors import DrpcError, error_of
 from drpc.v1.drpc_pb2 import StreamReply
@@ -53,12 +53,17 @@ class Router:
     def several(self) -> bool:
         return self._fleet.several
 
-    def add(self, calls: list[Call]) -> None:
-        """Takes calls of one request. Their `done` never runs on this thread."""
+    def add(self, calls: list[Call], *, waits: bool = False) -> Link | None:
+        """Takes calls of one request. Their `done` does not run before this returns, unless on another thread.
+
+        A caller that `waits` for the client's only call may be given a link, on which it must `carry` the call itself.
+        That spares it four changes of thread. With several servers it could not be freed from one that went silent.
+        """
         if self._pid not in (0, os.getpid()):
             raise RuntimeError("this client was in use before the process forked; make a new one in each process")
         if not calls:
-            return
+            return None
+        own_link = None
         with self.lock:
             if not self._running:
                 self._running, self._pid = True, os.getpid()
@@ -70,11 +75,14 @@ class Router:
                 self.fail(calls, StatusCode.CANCELLED, "the client is closed")
             elif deadline != math.inf and deadline <= time.monotonic():
                 self.fail(calls, StatusCode.DEADLINE_EXCEEDED, "the deadline passed")
+            elif waits and len(self._calls) == 1 and self._fleet.settled() and self._fleet.usable[0].reserve(calls[0]):
+                own_link = self._fleet.usable[0]
             else:
                 self._place(calls)
             if deadline < self._next_expiry:
                 self._next_expiry = deadline
                 self._wake()
+        return own_link
 
     def cancel(self, calls: Iterable[Call]) -> None:
         with self.lock:
@@ -139,7 +147,7 @@ class Router:
     def on_ended(self, link: Link, code: grpc.StatusCode, details: str | None) -> None:
         with self.lock:
             self._fleet.retire(link, cause_of_failure(details))
-            calls = [call for call in self._calls_at(link) if len(call.args) < BATCH_BYTES]
+            calls = [call for call in self._calls_at(link) if not call.alone]
             self._lose(link, calls, None if code == StatusCode.OK else str(details))
         self._wake()
 
