@@ -1,4 +1,3 @@
-#include <deque>
 #include <numeric>
 
 #include "absl/container/flat_hash_set.h"
@@ -96,8 +95,7 @@ class DistinctAccumulator final : public Accumulator {
   Budget& budget_;
   Keys keys_;
   Arena padded_;
-  // A vector would need three times its size to grow, which a job that is about to spill does not have.
-  std::deque<Set, BudgetAllocator<Set>> sets_;
+  std::vector<Set, BudgetAllocator<Set>> sets_;
 };
 
 }  // namespace

@@ -60,7 +60,7 @@ def run_job(job: str, **arguments: object) -> None:
 def digest(file: Path, *, ordered: bool) -> str:
     """Of its values, and not of how they are spelt."""
     rows = f"SELECT hash(r{', row_number() OVER ()' if ordered else ''}) AS one FROM '{file}' r"
-    return str(duckdb.sql(f"SELECT count(*), sum(one) FROM ({rows})").fetchall())
+    return str(duckdb.execute(f"SELECT count(*), sum(one) FROM ({rows})").fetchall())
 
 
 def side(work: Callable[[], object], answer: Callable[[], str], before: Callable[[], object]) -> Side:

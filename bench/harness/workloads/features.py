@@ -1,30 +1,34 @@
 """Each kind of step, through each door and client, on a small and a large argument."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+import grpc
+
 import drpc
+from drpc.v1 import drpc_pb2
 from harness.bench import Bench
 from harness.callers import client_library, http_caller, stock_caller
 from harness.processes import TOPOLOGIES
 from harness.results import MICROSECONDS, MILLISECONDS, Comparison, Sample, timed
 from harness.servers import drpc_server
 from harness.storm import Storm
+from harness.workloads.python import OPTIONS, Stub
 
 FEATURES = ("write", "look-up", "update", "join", "sort", "lua", "call")
 STOCK = "stock gRPC client"
 
 
-def python_calls(client: drpc.Client, function: str, args: Path, seconds: float) -> Sample:
+def python_calls(execute: Callable[[str, str], str], function: str, args: Path, seconds: float) -> Sample:
     text, end = args.read_text(), perf_counter() + seconds
     times: list[float] = []
     while not times or perf_counter() < end:
         start = perf_counter()
-        result = client.execute(function, text)
+        result = execute(function, text)
         times.append(perf_counter() - start)
     return timed(result, median(times) * 1e6)
 
@@ -35,6 +39,11 @@ def by_door(whole: Bench) -> Iterator[Comparison]:
     with ExitStack() as stack:
         server = stack.enter_context(drpc_server(bench, "--deploy", TOPOLOGIES / "features.yaml"))
         client = stack.enter_context(drpc.Client(server.address))
+        stub = Stub(stack.enter_context(grpc.insecure_channel(server.address, OPTIONS)))
+
+        def on_stub(function: str, text: str) -> str:
+            return str(stub.Execute(drpc_pb2.ExecuteRequest(function=function, args=text)).result)
+
         storm = Storm(bench, stack, port=server.port("thrift")) if bench.with_java else None
         if storm:
             storm.load(bench.input("sentence"), callers=1, seconds=3, function="sort")
@@ -45,8 +54,12 @@ def by_door(whole: Bench) -> Iterator[Comparison]:
                     "our C++ client": client_library(bench, server, function, args, callers=1),
                     "HTTP": http_caller(bench, server, function, args),
                     "Storm's client": partial(storm.load, args, 1, bench.seconds, function) if storm else None,
-                    "Python": partial(python_calls, client, function, args, bench.seconds),
                 }
-                samples = bench.measure({STOCK: stock_caller(bench, server, function, args), **doors})
+                python = {
+                    who: partial(python_calls, execute, function, args, bench.seconds)
+                    for who, execute in (("Python", client.execute), ("grpcio", on_stub))
+                }
+                samples = bench.measure({STOCK: stock_caller(bench, server, function, args), **doors, **python})
                 for door in (door for door, side in doors.items() if side):
                     yield samples.compare(f"{function}, {size}, {door}", metric, door, STOCK, goal=0.5)
+                yield samples.compare(f"{function}, {size}, Python", metric, "Python", "grpcio", goal=0.5)

@@ -9,9 +9,9 @@ import yaml
 from harness.bench import Bench
 from harness.databases import Postgres, Redis
 from harness.kafka import Broker
-from harness.processes import BIN, PATIENCE_SECONDS, PEERS, BenchError, json_output, output
+from harness.processes import BIN, PATIENCE_SECONDS, PEERS, TOPOLOGIES, BenchError, json_output, output
 from harness.results import MEGABYTES, MILLISECONDS, Comparison, Sample, Side
-from harness.workloads.streams import TOPOLOGIES, server_with_admin
+from harness.workloads.streams import server_with_admin
 
 PEER = "Kafka Streams"
 TOPIC = "lines"

@@ -19,6 +19,7 @@ from harness.storm import storm_callers, tuned_storm
 from harness.workloads.workers import empty_server
 
 Stub: Any = drpc_pb2_grpc.DrpcStub
+OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1)]
 
 # Calls that are started together. The stub is no faster with more.
 AT_ONCE = 256
@@ -55,7 +56,6 @@ def clients(bench: Bench) -> Iterator[Comparison]:
     """Calls a second from Python, 256 at a time, beside grpcio's generated stub at its best."""
     text, address = bench.input("sentence").read_text(), bench.shared(word_count_server).address
     texts, request = [text] * AT_ONCE, drpc_pb2.ExecuteRequest(function="word-count", args=text)
-    options = [("grpc.enable_http_proxy", 0)]
 
     def repeat(send: Callable[[], list[str]]) -> Side:
         def side() -> Sample:
@@ -68,7 +68,7 @@ def clients(bench: Bench) -> Iterator[Comparison]:
         return side
 
     async def open_stub() -> Any:
-        return Stub(grpc.aio.insecure_channel(address, options))
+        return Stub(grpc.aio.insecure_channel(address, OPTIONS))
 
     async def gather(start: Callable[[], Awaitable[Any]]) -> list[Any]:
         return await asyncio.gather(*[start() for _ in texts])
@@ -76,7 +76,7 @@ def clients(bench: Bench) -> Iterator[Comparison]:
     async def await_stub() -> list[str]:
         return [(await call).result for call in [async_stub.Execute(request) for _ in texts]]
 
-    with asyncio.Runner() as loop, grpc.insecure_channel(address, options) as channel, drpc.Client(address) as client:
+    with asyncio.Runner() as loop, grpc.insecure_channel(address, OPTIONS) as channel, drpc.Client(address) as client:
         stub, async_stub, async_client = Stub(channel), loop.run(open_stub()), drpc.AsyncClient(address)
         run = loop.get_loop().run_until_complete
         samples = bench.measure(

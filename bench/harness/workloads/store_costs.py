@@ -12,10 +12,10 @@ import yaml
 from harness.bench import Bench
 from harness.callers import post
 from harness.databases import Database, Postgres, Redis
-from harness.processes import BIN, BenchError, json_output, processor_seconds
+from harness.processes import BIN, TOPOLOGIES, BenchError, json_output, processor_seconds
 from harness.results import MICROSECONDS, Comparison, Metric, Sample
 from harness.servers import Server
-from harness.workloads.streams import TOPOLOGIES, server_with_admin
+from harness.workloads.streams import server_with_admin
 from harness.workloads.workers import TOKEN
 
 STORE_TIME = Metric("µs of the store's processor")
