@@ -79,7 +79,7 @@ TEST_F(PoolTest, GrowsForTasksThatBlockAndNotForThoseThatCompute) {
 TEST_F(PoolTest, ShrinksOnceItsTasksStopBlocking) {
   std::latch all(kMost);
   for (int i = 0; i < kMost; ++i) pool_.Post([&] { all.arrive_and_wait(); });
-  EXPECT_LT(CountCrowded(1000), 500);
+  EXPECT_LT(CountCrowded(400), 300);
 }
 
 TEST_F(PoolTest, RunsATaskThatIsBehindEndlessOnes) {

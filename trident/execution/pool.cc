@@ -14,7 +14,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kStall(1);
 // After a look that found no thread to add.
-constexpr std::chrono::milliseconds kRest(5);
+constexpr std::chrono::milliseconds kRest(10);
+// The processor time after which a task holds up no other. By the wall clock, each added thread would make more long.
+constexpr std::chrono::milliseconds kLongTask(50);
+// If no task ends for this long, they may all be endless, and finding that out for each in turn would take seconds.
+constexpr std::chrono::milliseconds kStuck(500);
 
 }  // namespace
 
@@ -61,6 +65,7 @@ size_t Pool::Recruit(size_t count) {
     count = members_.size() - active_;
     Watch(kRest);
   }
+  if (active_ == 0 && eager_ < most_) progressed_ = Clock::now();
   active_ += count;
   waking_ += count;
   return count;
@@ -77,33 +82,45 @@ void Pool::Watch(std::chrono::milliseconds wait) {
 
 void Pool::RelieveStall(uint64_t posted_then) {
   std::unique_lock lock(mutex_);
-  const size_t computing = posted_then > taken_ ? CountComputing(lock) : 0;
+  const Census census = posted_then > taken_ ? TakeCensus(lock) : Census();
   watching_ = false;
-  surplus_ = computing - std::min(computing, eager_);
+  surplus_ = census.computing - std::min(census.computing, eager_);
   size_t recruits = 0;
   if (posted_then <= taken_ || active_ < eager_) {
     recruits = Staff();
-  } else if (computing >= eager_ || active_ == most_) {
-    Watch(kRest);
+  } else if (const size_t more = std::min({Shortfall(census), posted_then - taken_, most_ - active_}); more != 0) {
+    recruits = Recruit(more);
   } else {
-    // At most doubling keeps a burst of quick tasks from waking every thread.
-    recruits = Recruit(std::min({posted_then - taken_, active_, most_ - active_}));
+    Watch(kRest);
   }
   lock.unlock();
   Notify(recruits);
 }
 
-size_t Pool::CountComputing(std::unique_lock<std::mutex>& lock) const {
-  const Deadline now = Clock::now();
-  const size_t waking = waking_;
-  std::vector<pid_t> recent;
-  for (const Member& member : members_) {
-    if (member.long_from > now) recent.push_back(member.id);
+Pool::Census Pool::TakeCensus(std::unique_lock<std::mutex>& lock) {
+  Census census{.computing = waking_};
+  std::vector<std::pair<Member*, uint64_t>> busy;
+  for (Member& member : members_) {
+    if (member.task != 0) busy.emplace_back(&member, member.task);
   }
   lock.unlock();
-  const size_t runnable = std::ranges::count_if(recent, IsRunnable);
+  for (const auto& [member, task] : busy) {
+    const std::chrono::nanoseconds used = CpuTimeOf(member->thread);
+    if (std::exchange(member->seen_task, task) != task) member->seen_at = used;
+    if (!IsRunnable(member->id)) {
+      ++census.blocked;
+    } else if (used - member->seen_at < kLongTask) {
+      ++census.computing;
+    }
+  }
   lock.lock();
-  return waking + runnable;
+  return census;
+}
+
+// At most doubling keeps a burst of quick tasks from waking every thread.
+size_t Pool::Shortfall(Census census) const {
+  if (Clock::now() - progressed_ > kStuck) return active_;
+  return census.computing >= eager_ ? 0 : std::max(census.blocked, eager_ - census.computing);
 }
 
 void Pool::Serve(Member& member) {
@@ -116,17 +133,17 @@ void Pool::Serve(Member& member) {
     while (!tasks_.empty()) {
       Engine::Task task = std::move(tasks_.front());
       tasks_.pop_front();
-      ++taken_;
-      if (eager_ < most_) member.long_from = Clock::now() + kLongTask;
+      member.task = ++taken_;
       const size_t recruits = Staff();
       lock.unlock();
       Notify(recruits);
       task();
       task = nullptr;
       lock.lock();
+      if (eager_ < most_) progressed_ = Clock::now();
       if (surplus_ != 0 && active_ > eager_) break;
     }
-    member.long_from = {};
+    member.task = 0;
     if (surplus_ != 0) --surplus_;
     --active_;
     if (idle()) drained_.notify_all();

@@ -21,9 +21,6 @@ namespace trident {
 // threads that read and refuse calls.
 class Pool {
  public:
-  // A task that has run for this long holds up no other.
-  static constexpr std::chrono::milliseconds kLongTask{50};
-
   Pool(size_t eager, size_t most, Timers& timers) : eager_(eager), most_(most), timers_(timers) {}
   ~Pool();
 
@@ -36,8 +33,16 @@ class Pool {
   struct Member {
     std::thread thread;
     pid_t id = 0;
-    // When its task counts as long; in the past while it has none.
-    Deadline long_from;
+    // The number of its task, from 1; 0 while it has none.
+    uint64_t task = 0;
+    // For the timers' thread alone: the task that it last saw, and the thread's processor time when it first did.
+    uint64_t seen_task = 0;
+    std::chrono::nanoseconds seen_at{0};
+  };
+  // The active threads by what they do. Those that compute a long task are in neither count.
+  struct Census {
+    size_t blocked = 0;
+    size_t computing = 0;
   };
 
   void Serve(Member& member);
@@ -48,8 +53,10 @@ class Pool {
   // Looks again after `wait`, at the tasks that are waiting now. Needs the lock.
   void Watch(std::chrono::milliseconds wait);
   void RelieveStall(uint64_t posted_then);
-  // The threads that are neither blocked nor on a long task. Releases the lock meanwhile.
-  size_t CountComputing(std::unique_lock<std::mutex>& lock) const;
+  // Releases the lock meanwhile.
+  Census TakeCensus(std::unique_lock<std::mutex>& lock);
+  // How many more threads the waiting tasks could use. Needs the lock.
+  size_t Shortfall(Census census) const;
   bool idle() const { return active_ == 0 && tasks_.empty(); }
 
   const size_t eager_;
@@ -62,6 +69,8 @@ class Pool {
   std::deque<Engine::Task> tasks_;
   std::deque<Member> members_;
   uint64_t taken_ = 0;
+  // When a task last ended, or the pool ceased to be idle. Kept only if the pool can grow.
+  Deadline progressed_;
   size_t active_ = 0;   // Threads that run tasks or have been told to.
   size_t waking_ = 0;   // Those of them that have yet to wake.
   size_t surplus_ = 0;  // How many are to sleep once their tasks end, though others are waiting.

@@ -1,10 +1,11 @@
 #include "trident/execution/threads.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
-#include <chrono>
+#include <ctime>
 #include <system_error>
 
 #include "trident/text/log.h"
@@ -33,6 +34,13 @@ bool IsRunnable(pid_t thread) {
   close(file);
   const std::string_view line(start.data(), start.size());
   return known && line.substr(line.rfind(')') + 1).starts_with(" R");
+}
+
+std::chrono::nanoseconds CpuTimeOf(std::thread& thread) {
+  clockid_t clock{};
+  timespec time{};
+  if (pthread_getcpuclockid(thread.native_handle(), &clock) == 0) clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 }  // namespace trident

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <functional>
 #include <thread>
 
@@ -13,5 +14,8 @@ std::thread StartThread(const std::function<void()>& body);
 
 // Whether a thread of this process has a core or waits for one, rather than for anything else.
 bool IsRunnable(pid_t thread);
+
+// The processor time that a running thread has used.
+std::chrono::nanoseconds CpuTimeOf(std::thread& thread);
 
 }  // namespace trident
