@@ -125,7 +125,7 @@ endif()
 
 add_library(server_settings STATIC program/access_file.cc program/config.cc program/log.cc program/settings.cc
                                    program/storm_acl.cc program/storm_config.cc)
-target_link_libraries(server_settings PUBLIC drpc::flags drpc::server drpc::yaml_file gRPC::gpr spdlog::spdlog)
+target_link_libraries(server_settings PUBLIC drpc::flags drpc::server drpc::yaml_file absl::failure_signal_handler gRPC::gpr spdlog::spdlog)
 drpc_own_code(server_settings)
 
 drpc_program(drpc-server SOURCES program/main.cc LIBRARIES server_settings)

@@ -1,10 +1,12 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstring>
 #include <iostream>
 #include <optional>
 #include <utility>
 
+#include "absl/debugging/failure_signal_handler.h"
 #include "client/files/file.h"
 #include "client/flags/command_line.h"
 #include "drpc-server/program/log.h"
@@ -31,20 +33,32 @@ void RaiseOpenFileLimit() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// Sees to it that no likely signal ends the process without a word, and blocks those that ask it to stop. It comes
+// before any thread starts, so that all inherit the mask and only sigwait sees them.
+sigset_t TakeSignals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // A write past a limit on the size of files then fails as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  absl::FailureSignalHandlerOptions crashes;
+  // A sanitizer's has more to say.
+  crashes.call_previous_handler = true;
+  absl::InstallFailureSignalHandler(crashes);
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGTERM);
+  sigaddset(&stops, SIGINT);
+  // Under nohup it stays ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&stops, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  return stops;
+}
+
 Exit Serve(const ServerOptions& options) {
   if (options.data_dir.empty()) {
     return Report(absl::InvalidArgumentError("there is no data folder: give --data-dir"), Exit::kWrongUse);
   }
   RaiseOpenFileLimit();
-  std::signal(SIGPIPE, SIG_IGN);
-  // A write past a limit on the size of files then fails as on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-  // Blocked before any thread starts, so that all inherit the mask and only sigwait sees these.
-  sigset_t stops;
-  sigemptyset(&stops);
-  sigaddset(&stops, SIGTERM);
-  sigaddset(&stops, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  sigset_t stops = TakeSignals();
 
   const auto server = Server::Start(options);
   if (!server.ok())
@@ -55,9 +69,10 @@ Exit Serve(const ServerOptions& options) {
 
   int received = 0;
   sigwait(&stops, &received);
-  LogInfo("stopping once running calls have finished; SIGINT stops at once");
+  LogInfo("SIG" + std::string(sigabbrev_np(received)) + ": stopping once running calls have finished; SIGINT stops at once");
   // Supervisors may repeat SIGTERM, so only a person's second interrupt cuts the wait short.
-  sigdelset(&stops, SIGTERM);
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGINT);
   pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
   (*server)->Shutdown();
   return Exit::kOk;

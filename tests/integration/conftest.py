@@ -1,6 +1,7 @@
 """Runs the two programs as real processes."""
 
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 from checkout import BIN, ROOT, command, succeed
@@ -8,7 +9,7 @@ from checkout import BIN, ROOT, command, succeed
 
 class Server:
     def __init__(self, process):
-        self.process = process
+        self.process, self.killed = process, False
         self.ready_line = process.stdout.readline()
         assert self.ready_line.startswith("ready "), process.stderr.read()
         self.addresses = dict(door.split("=") for door in self.ready_line.split()[1:])
@@ -16,8 +17,11 @@ class Server:
         self.port = self.address.rpartition(":")[2]
 
     def kill(self):
+        ended = None if self.killed else self.process.poll()
+        self.killed = True
         self.process.kill()
         self.process.wait()
+        assert not ended, f"the server ended by itself, with status {ended}: {self.process.stderr.read()}"
 
 
 @pytest.fixture(scope="session")
@@ -43,17 +47,16 @@ def run():
 
 @pytest.fixture
 def start_server():
-    processes = []
-
     def start(*flags):
         words = [BIN / "drpc-server", "--grpc-port", "0", "--thrift-port", "0", "--http-port", "0", *map(str, flags)]
-        processes.append(subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
-        return Server(processes[-1])
+        process = stack.enter_context(subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        stack.callback(process.kill)
+        server = Server(process)
+        stack.callback(server.kill)
+        return server
 
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
+    with ExitStack() as stack:
+        yield start
 
 
 @pytest.fixture

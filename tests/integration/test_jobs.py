@@ -192,8 +192,7 @@ def test_a_server_resumes_after_a_kill(run, serve, job, tmp_path):
     server = serve()
     name = job("start", "etl.count", "--set", "rate=300")["name"]
     until(lambda: read_by(job, name) > 0)
-    server.process.kill()
-    server.process.wait()
+    server.kill()
     serve()
     until(lambda: job("status", name)["state"] == "completed")
     assert ids_of(tmp_path / "out.csv") == list(range(1000))

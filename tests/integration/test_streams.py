@@ -76,7 +76,7 @@ def test_kills_at_random_moments_change_no_total(serve, post, ledger, tmp_path):
 
     for _ in range(200):
         server = serve("--deploy", ledger)
-        killer = threading.Timer(chance.random() * 0.03, server.process.kill)
+        killer = threading.Timer(chance.random() * 0.03, server.kill)
         killer.start()
         try:
             while True:

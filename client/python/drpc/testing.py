@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import signal
+import socket
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -28,15 +30,19 @@ class Server:
         """HOST:PORT for "grpc", "thrift" and "http"."""
         self._command = [program, "--data-dir", str(self.data_dir), *map(str, flags)]
         self._attached: list[Attachment] = []
-        self.start()
-        try:
+        # It never listens. While the server is down, it keeps the system from giving the port to anybody else.
+        self._port_holder = socket.socket()
+        self._port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._port_holder.bind(("", 0))
+        with ExitStack() as undo:
+            undo.enter_context(self._port_holder)
+            self.start()
+            undo.callback(self.kill)
             self.address = self.addresses["grpc"]
             self.credentials = credentials or Credentials(token_file=self.data_dir / "admin.token")
             self.client = Client(self.address, credentials=self.credentials, timeout=_PATIENCE_SECONDS)
             self.admin = Admin(self.address, credentials=self.credentials, timeout=_PATIENCE_SECONDS)
-        except BaseException:
-            self.kill()
-            raise
+            undo.pop_all()
 
     def attach(self, worker: Worker) -> None:
         """Serves the worker's functions, in this process, until the test ends."""
@@ -48,24 +54,33 @@ class Server:
         return {**os.environ, "DRPC_SERVER": self.address, "DRPC_TOKEN": token}
 
     def kill(self) -> None:
+        """Raises RuntimeError if it had already ended, unless that was by a clean stop or an earlier `kill`."""
+        if self._killed:
+            return
+        self._killed, status = True, self.process.poll()
         self.process.kill()
         self.process.wait()
+        if status:
+            raise self._failure("ended by itself")
 
     def start(self) -> None:
         """Starts it again after `kill`, with the same gRPC port and data folder."""
-        grpc_port = self.addresses.get("grpc", "0").rpartition(":")[2]
+        grpc_port = self.addresses.get("grpc", "").rpartition(":")[2] or str(self._port_holder.getsockname()[1])
         command = list(self._command)
         for flag, port in (("--grpc-port", grpc_port), ("--thrift-port", "0"), ("--http-port", "0")):
             if flag not in command:
                 command += [flag, port]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+        self._killed = False
         assert self.process.stdout
         with self.process.stdout as output:
             ready = output.readline().split()
         if ready[:1] != ["ready"]:
-            self.kill()
-            raise RuntimeError(f"drpc-server did not start:\n{self.log.read_text(errors='replace')}")
+            self._killed = True
+            self.process.kill()
+            self.process.wait()
+            raise self._failure("did not start")
         self.addresses = dict(door.split("=") for door in ready[1:])
 
     def restart(self) -> None:
@@ -77,9 +92,15 @@ class Server:
         for attachment in self._attached:
             attachment.leave()
         # The server goes first, so that a function that hangs cannot hold up the end of a test.
-        self.kill()
+        with self._port_holder:
+            self.kill()
         for attachment in self._attached:
             attachment.wait()
+
+    def _failure(self, what: str) -> RuntimeError:
+        status = self.process.returncode
+        how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
+        return RuntimeError(f"drpc-server {what} ({how}); its log:\n{self.log.read_text(errors='replace')}")
 
 
 @pytest.fixture
