@@ -320,14 +320,22 @@ def test_nor_does_one_that_nothing_can_resume(run, bin_dir, parts):
 def test_an_argument_that_a_job_does_not_use_makes_no_new_run(run, tmp_path):
     file = tmp_path / "loads.yaml"
     file.write_text("""\
-arguments: {rows: "${size}", size: 3, greeting: hi, other: 1, label: a}
-states: {total: {}}
+arguments: {rows: "${size}", size: 3, greeting: hi, other: 1, label: a,
+            pace: "${rate}", rate: 1, kept: 1h, entries: 1}
+states:
+  total: {}
+  recent: {ttl: "${kept}"}
+  table: {load: {source: {type: sequence, count: "${entries}"}, steps: [{each: {in: n, fn: to_string, out: text}}]}}
+streams:
+  ticks:
+    source: {type: sequence, rate: "${pace}"}
+    steps: [{persistent_aggregate: {state: recent, fn: count, out: n}}]
 functions:
   greet: [{map: {fn: constant, with: {value: "${greeting} ${rows}"}, out: text}}]
 jobs:
   load:
     source: {type: sequence, count: "${rows}"}
-    steps: [{persistent_aggregate: {state: total, fn: count, out: n}}]
+    steps: [{state_query: {state: table, in: n, out: text}}, {persistent_aggregate: {state: total, fn: count, out: n}}]
   another: {source: {type: sequence, count: "${other}"}, steps: [{sink: {type: log}}]}
 """)
 
@@ -335,7 +343,7 @@ jobs:
         return run("drpc", "run", file, "--job", "load", "--data-dir", tmp_path / "data", "--set", setting)
 
     assert load("size=3").returncode == 0
-    for unused in ("greeting=hello", "other=2"):
+    for unused in ("greeting=hello", "other=2", "pace=2", "rate=2", "kept=2h"):
         assert "would get its rows twice" in load(unused).stderr
-    for own in ("size=4", "rows=5", "label=b"):
+    for own in ("size=4", "rows=5", "label=b", "entries=2"):
         assert load(own).returncode == 0

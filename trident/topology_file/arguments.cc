@@ -1,5 +1,6 @@
 #include "trident/topology_file/arguments.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -22,9 +23,10 @@ class Substituter {
 
   Substituted Run(const NodePtr& root) {
     for (size_t i = 0; root->kind == Node::Kind::kMap && i < root->items.size(); i += 2) {
-      if (root->items[i]->text == "arguments") Declare(*root->items[i + 1]);
-      if (root->items[i]->text == "jobs") jobs_ = root->items[i + 1].get();
-      if (root->items[i]->text == "functions") functions_ = root->items[i + 1].get();
+      const std::string& key = root->items[i]->text;
+      if (key == "arguments") Declare(*root->items[i + 1]);
+      if (key == "states" || key == "streams" || key == "functions" || key == "jobs")
+        sections_[root->items[i + 1].get()] = key;
     }
     const NodePtr written = Rewrite(root);
     for (const auto& [name, value] : options_.arguments) {
@@ -37,7 +39,7 @@ class Substituter {
       if (value->kind != Node::Kind::kNull)
         arguments.emplace(name, value->items.empty() ? value->text : ToJson(value->ToValue()));
     }
-    return {written, std::move(arguments), std::move(unready_jobs_), std::move(users_)};
+    return {written, std::move(arguments), std::move(unready_jobs_), std::move(uses_)};
   }
 
  private:
@@ -59,17 +61,19 @@ class Substituter {
     if (node->kind == Node::Kind::kScalar) return node->text.find("${") == std::string::npos ? node : Expand(*node);
     if (node->items.empty() || node.get() == declarations_) return node;
     Node copy{.kind = node->kind, .line = node->line};
-    if (node.get() == functions_) in_functions_ = true;
+    const auto section = part_ == Part() && node->kind == Node::Kind::kMap ? sections_.find(node.get()) : sections_.end();
     for (size_t i = 0; i < node->items.size(); ++i) {
       const bool kept = node->kind == Node::Kind::kMap && (i % 2 == 0 || node->items[i - 1]->text == "lua");
-      if (node.get() == jobs_ && i % 2 == 0) job_ = &node->items[i]->text;
+      if (section != sections_.end() && i % 2 == 0) part_ = {section->second, node->items[i]->text};
       const NodePtr& item = node->items[i];
-      const bool query = node->kind == Node::Kind::kMap && !kept && node->items[i - 1]->text == "query" &&
-                         item->kind == Node::Kind::kScalar && IsSql(*node);
+      const auto is_under = [&](std::string_view key) {
+        return node->kind == Node::Kind::kMap && !kept && node->items[i - 1]->text == key;
+      };
+      const bool query = is_under("query") && item->kind == Node::Kind::kScalar && IsSql(*node);
       AddItem(copy, kept ? item : query ? Join(*item, Split(*item), true) : Rewrite(item));
-      if (node.get() == jobs_ && i % 2 == 1) job_ = nullptr;
+      if (is_under("state")) Use({"states", copy.items.back()->text});
     }
-    if (node.get() == functions_) in_functions_ = false;
+    if (section != sections_.end()) part_ = {};
     return std::make_shared<Node>(std::move(copy));
   }
 
@@ -134,10 +138,11 @@ class Substituter {
     return std::make_shared<Node>(std::move(whole));
   }
 
+  void Use(Part used) { uses_[open_.empty() ? part_ : Part("arguments", open_.back())].insert(std::move(used)); }
+  bool InJob() const { return part_.first == "jobs"; }
+
   NodePtr ValueOf(const std::string& name, const Node& place) {
-    std::set<std::string>& users = users_[name];
-    // A default is written out only once, so what it uses counts as shared.
-    if (!in_functions_ || !open_.empty()) users.insert(job_ != nullptr && open_.empty() ? *job_ : "");
+    Use({"arguments", name});
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
     if (name.starts_with("env:")) {
       used_environment_ = true;
@@ -160,16 +165,17 @@ class Substituter {
       const FileError lack(place.line,
                            Cat("the argument ", Quote(name),
                                " has no value; give it a default under `arguments`, or use --set", misspelt));
-      if (job_ == nullptr || !misspelt.empty()) throw FileError(lack);
-      unready_jobs_.emplace(*job_, lack);
+      if (!InJob() || !misspelt.empty()) throw FileError(lack);
+      unready_jobs_.emplace(part_.second, lack);
       return FromOutside("", place, "");
     }
-    if (!open_.insert(name).second || open_.size() > 16)
+    if (std::ranges::count(open_, name) != 0 || open_.size() == 16)
       place.Fail(Cat("the argument ", Quote(name), " is defined by itself, or through more than 16 others"));
+    open_.push_back(name);
     NodePtr value = Rewrite(declared->second);
-    open_.erase(name);
+    open_.pop_back();
     // It may have been made without an argument that the job lacks.
-    if (job_ == nullptr || !unready_jobs_.contains(*job_)) values_[name] = value;
+    if (!InJob() || !unready_jobs_.contains(part_.second)) values_[name] = value;
     return value;
   }
 
@@ -178,22 +184,30 @@ class Substituter {
   const Node* declarations_ = nullptr;
   std::map<std::string, NodePtr> defaults_;
   std::map<std::string, NodePtr> values_;
-  std::set<std::string> open_;
-  std::map<std::string, std::set<std::string>> users_;
-  const Node* functions_ = nullptr;
-  bool in_functions_ = false;
-  const Node* jobs_ = nullptr;
-  // The name of the one that is being rewritten.
-  const std::string* job_ = nullptr;
+  std::map<const Node*, std::string> sections_;
+  // What is being rewritten, and within that the defaults of these arguments, the innermost last.
+  Part part_;
+  std::vector<std::string> open_;
+  std::map<Part, std::set<Part>> uses_;
   std::map<std::string, FileError> unready_jobs_;
 };
 
 }  // namespace
 
 std::map<std::string, std::string> Substituted::ArgumentsOfJob(const std::string& job) const {
+  std::set<Part> reached;
+  for (std::vector<Part> next = {{}, {"jobs", job}}; !next.empty();) {
+    const auto used = uses.find(next.back());
+    next.pop_back();
+    if (used == uses.end()) continue;
+    std::ranges::copy_if(used->second, std::back_inserter(next),
+                         [&](const Part& part) { return reached.insert(part).second; });
+  }
   std::map<std::string, std::string> own = arguments;
-  for (const auto& [name, jobs] : users) {
-    if (!jobs.contains(job) && !jobs.contains("")) own.erase(name);
+  for (const auto& [user, parts] : uses) {
+    for (const Part& part : parts) {
+      if (part.first == "arguments" && !reached.contains(part)) own.erase(part.second);
+    }
   }
   return own;
 }

@@ -4,14 +4,19 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "trident/topology_file.h"
 #include "trident/topology_file/document.h"
 
 namespace trident::yaml {
 
+// A section of the file and a name in it, such as {"states", "counts"}. An empty one stands for all the rest.
+using Part = std::pair<std::string, std::string>;
+
 struct Substituted {
-  // Those that tell one run of the job from another: all but those that only functions and other jobs use.
+  // Those that tell one run of the job from another: those that it uses, even through a default or a state, and those
+  // that nothing uses.
   std::map<std::string, std::string> ArgumentsOfJob(const std::string& job) const;
 
   NodePtr root;
@@ -19,8 +24,8 @@ struct Substituted {
   std::map<std::string, std::string> arguments;
   // The jobs that use an argument which has none, as their start may give it one.
   std::map<std::string, FileError> unready_jobs;
-  // For each argument that is used: the jobs that use it, and "" if what they all share does.
-  std::map<std::string, std::set<std::string>> users;
+  // The arguments and states that each part names.
+  std::map<Part, std::set<Part>> uses;
 };
 
 // Gives the document with each ${name} and ${env:NAME} written out, except in Lua code. A value that is nothing but
