@@ -48,7 +48,9 @@ sigset_t TakeSignals() {
   sigaddset(&stops, SIGTERM);
   sigaddset(&stops, SIGINT);
   // Under nohup it stays ignored.
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&stops, SIGHUP);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&stops, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
   return stops;
 }

@@ -149,6 +149,24 @@ TEST_F(WritingTest, PartitionsEndUpInOneFile) {
   EXPECT_EQ(Names().size(), 2);
 }
 
+TEST_F(WritingTest, PartsThatCannotBeResumedHaveNoNames) {
+  const auto part = [&](size_t partition, const std::string& saved = "") {
+    return SinkContext{.saved = saved, .job = true, .partition = partition, .partitions = 2, .run = "run"};
+  };
+  Writing second({Path("o.csv")}, part(1));
+  second.Commit({"b"});
+  second.sink->Finish();
+  const std::string saved = Writing({Path("o.csv")}, part(0)).Commit({"lost"});
+  EXPECT_THAT([&] { Writing({Path("o.csv")}, part(0, saved)).sink->Finish(); }, ThrowsMessage<Error>(HasSubstr("gone")));
+
+  Writing first({Path("o.csv")}, part(0));
+  first.Commit({"a"});
+  EXPECT_THAT(Names(), ElementsAre());
+  first.sink->Finish();
+  EXPECT_EQ(Get("o.csv"), "word\na\nb\n");
+  EXPECT_THAT(Names(), ElementsAre("o.csv"));
+}
+
 TEST_F(WritingTest, AStreamIsCutBackToItsLastCommit) {
   std::string saved = Writing({Put("o.txt", "before")}, Stream()).saved;
   for (const char* word : {"a", "b"}) {

@@ -5,6 +5,8 @@ import os
 import random
 import signal
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from waiting import until
@@ -311,9 +313,17 @@ def test_nor_does_one_that_nothing_can_resume(run, bin_dir, parts):
     words = ["run", "parts.yaml", "--job", "copy", "--set"]
     assert run("drpc", *words, "retries=0").returncode == 1
     assert parts() == []
-    with subprocess.Popen([bin_dir / "drpc", *words, "retries=1"]) as interrupted:
-        until(lambda: len(parts(".*-of-3")) == 2)
-        interrupted.send_signal(signal.SIGINT)
+    with subprocess.Popen([bin_dir / "drpc", *words, "retries=1"]) as killed:
+
+        def unnamed_parts():
+            with suppress(FileNotFoundError):
+                return sum(str(each.readlink()).endswith(".partial (deleted)") for each in open_files.iterdir())
+
+        open_files = Path(f"/proc/{killed.pid}/fd")
+        try:
+            until(lambda: unnamed_parts() == 3)
+        finally:
+            killed.kill()
     assert parts() == []
 
 

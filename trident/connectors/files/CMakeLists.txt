@@ -27,6 +27,7 @@ if(DRPC_WITH_FILES)
             batches.cc
             input.cc
             listed_files.cc
+            parts.cc
             replacing_target.cc
             rotation.cc
             sink.cc

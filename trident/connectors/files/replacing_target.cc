@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "trident/connectors/files/parts.h"
 #include "trident/connectors/files/record.h"
 #include "trident/connectors/files/target.h"
 
@@ -30,7 +31,7 @@ class Replacing : public Target {
     if (unresolved) path_ = path;
     if (context.saved.empty()) {
       token_ = NewToken();
-      if (context.partitions > 1) unlink(Part(context.partition).c_str());
+      if (context.partitions > 1) DropPart(Part(context.partition));
       return;
     }
     RecordReader record(context.saved);
@@ -74,14 +75,21 @@ class Replacing : public Target {
     const bool parts = context_.partitions > 1;
     if (file_.get() != nullptr || Open()) {
       if (at_start()) Append(empty);
-      Publish(parts ? Part(context_.partition) : path_);
-    } else if (const auto shown = StateOf(path_); !parts && (!shown || shown->size != size_)) {
+      if (is_unnamed_part()) {
+        HoldPart(Part(context_.partition), file_.get());
+        file_.Set(nullptr);
+      } else {
+        Publish(parts ? Part(context_.partition) : path_);
+      }
+    } else if (!WasFinished()) {
       ThrowGone();
     }
     if (parts) Join();
   }
 
  private:
+  bool is_unnamed_part() const { return context_.partitions > 1 && !context_.durable; }
+
   std::string Hidden(std::string_view ending) const {
     return Cat(FolderOf(path_), "/.", NameOf(path_).substr(0, kLongestName), ".", ending);
   }
@@ -92,10 +100,18 @@ class Replacing : public Target {
 
   std::string Partial() const { return Hidden(Cat(token_, ".partial")); }
 
+  // Whether the rows have gone on to a part, or to the output, rather than been lost.
+  bool WasFinished() const {
+    const std::optional<FileState> shown = StateOf(path_);
+    if (context_.partitions == 1) return shown && shown->size == size_;
+    return OpenPart(Part(context_.partition)) != nullptr || (context_.durable && shown && shown->size >= size_);
+  }
+
   // False if rows have been committed, and their file is gone.
   bool Open() {
     if (committed_ == 0) {
-      Create(context_.durable);
+      Create(context_.durable || is_unnamed_part());
+      if (is_unnamed_part()) unlink(Partial().c_str());
       return true;
     }
     std::shared_ptr<File> file = File::OpenIfThere(Partial(), O_WRONLY | O_APPEND | O_NOFOLLOW);
@@ -106,17 +122,17 @@ class Replacing : public Target {
     return true;
   }
 
-  // What is not to be resumed takes the first name that no sink is using, and so reuses what a killed process has left.
-  void Create(bool resumable) {
+  // Without its `own_name` it takes the first that no sink is using, and so reuses what a killed process has left.
+  void Create(bool own_name) {
     MakeFolderOf(path_);
     for (size_t slot = 0; file_.get() == nullptr; ++slot) {
-      const std::string name = resumable ? Partial() : Hidden(Cat(slot, ".tmp"));
-      std::shared_ptr<File> file = File::Open(name, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
-      if (resumable || (file->TryLock() && file->IsAt(name))) file_.Set(std::move(file));
+      const std::string name = own_name ? Partial() : Hidden(Cat(slot, ".tmp"));
+      std::shared_ptr<File> file = File::Open(name, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW);
+      if (own_name || (file->TryLock() && file->IsAt(name))) file_.Set(std::move(file));
     }
     if (const std::optional<FileState> old = StateOf(path_)) fchmod(file_->descriptor(), (old->mode & 0777) | 0600);
     file_->Truncate(size_ = 0);
-    if (resumable) SyncFolderOf(path_);
+    if (own_name && context_.durable) SyncFolderOf(path_);
   }
 
   void Publish(const std::string& name) {
@@ -127,21 +143,21 @@ class Replacing : public Target {
 
   // The partition that finishes last finds all the parts.
   void Join() {
-    const std::shared_ptr<File> first = File::OpenIfThere(Part(0), O_RDONLY);
+    const std::shared_ptr<File> first = OpenPart(Part(0));
     if (first == nullptr) return;
     if (flock(first->descriptor(), LOCK_EX) != 0) ThrowSystemError("lock", first->path());
     for (size_t partition = 0; partition < context_.partitions; ++partition) {
-      if (!StateOf(Part(partition))) return;
+      if (OpenPart(Part(partition)) == nullptr) return;
     }
     committed_ = 0;
     Create(false);
     for (size_t partition = 0; partition < context_.partitions; ++partition) {
-      const std::shared_ptr<File> part = File::Open(Part(partition), O_RDONLY);
+      const std::shared_ptr<File> part = OpenPart(Part(partition));
       for (uint64_t at = 0, size = part->state().size; at < size; at += kCopyBytes)
         Append(part->ReadAt(at, kCopyBytes));
     }
     Publish(path_);
-    for (size_t partition = 0; partition < context_.partitions; ++partition) unlink(Part(partition).c_str());
+    for (size_t partition = 0; partition < context_.partitions; ++partition) DropPart(Part(partition));
   }
 
   [[noreturn]] void ThrowGone() const {
