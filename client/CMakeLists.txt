@@ -7,11 +7,11 @@ target_link_libraries(drpc_files PUBLIC drpc::trident PRIVATE absl::strings)
 drpc_library(yaml_file files/yaml_file.cc)
 target_link_libraries(drpc_yaml_file PUBLIC drpc::topology_file PRIVATE drpc::files)
 
-drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/pem.cc wire/reports.cc wire/resolve.cc wire/rows.cc)
+drpc_library(wire wire/defaults.cc wire/endpoint.cc wire/messages.cc wire/names.cc wire/pem.cc wire/reports.cc wire/resolve.cc wire/rows.cc)
 target_include_directories(drpc_wire PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_wire PUBLIC drpc::protos drpc::trident absl::synchronization PRIVATE drpc::files OpenSSL::SSL)
 
-drpc_library(client library/client.cc library/link.cc library/loop.cc library/names.cc library/router.cc library/router_failover.cc library/servers.cc)
+drpc_library(client library/client.cc library/link.cc library/loop.cc library/router.cc library/router_failover.cc library/servers.cc)
 target_include_directories(drpc_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(drpc_client PUBLIC drpc::trident PRIVATE drpc::wire absl::flat_hash_map)
 

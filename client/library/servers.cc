@@ -8,10 +8,6 @@ namespace {
 // How soon a server that failed is tried again: while calls have nowhere else to go, and while they have.
 constexpr std::chrono::milliseconds kRetry(50);
 constexpr std::chrono::milliseconds kProbe(500);
-// The same for looking up a name again, and how soon it is seen that a look-up has ended.
-constexpr std::chrono::milliseconds kNameRetry(500);
-constexpr std::chrono::milliseconds kNameAge(5000);
-constexpr std::chrono::milliseconds kNameCheck(1);
 
 bool Has(Servers::Addresses addresses, const wire::Endpoint& endpoint) {
   return !addresses.empty() && std::ranges::find(addresses, endpoint.address) != addresses.end();
@@ -40,9 +36,9 @@ void Servers::Relist() {
 
 trident::Deadline Servers::Connect() {
   const bool serving = std::ranges::any_of(servers_, IsUsable);
-  if (names_.Refresh(serving ? kNameAge : kNameRetry)) Relist();
+  if (names_.Refresh(serving)) Relist();
   trident::Deadline next = trident::kNoDeadline;
-  if (names_.looking() || !serving) next = trident::Clock::now() + (names_.looking() ? kNameCheck : kNameRetry);
+  if (names_.looking() || !serving) next = trident::Clock::now() + names_.patience();
   for (Server& server : servers_) {
     if (server.route != nullptr) continue;
     const trident::Deadline due = server.failed_at + (serving ? kProbe : kRetry);

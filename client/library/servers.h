@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "client/library/link.h"
-#include "client/library/names.h"
+#include "client/wire/names.h"
 
 namespace drpc {
 
@@ -71,7 +71,7 @@ class Servers {
 
   grpc::CompletionQueue& queue_;
   Link::Listener& listener_;
-  Names names_;
+  wire::Names names_;
   bool several_;
   std::vector<Server> servers_;
   std::list<Route> routes_;

@@ -25,16 +25,9 @@ Target Supervising() {
           }};
 }
 
-absl::StatusOr<std::vector<Target>> TargetsOf(const WorkerOptions& options) {
+absl::StatusOr<std::vector<wire::Endpoint>> ServersOf(const WorkerOptions& options) {
   const std::string servers = options.servers.empty() ? wire::DefaultServers() : options.servers;
-  const absl::StatusOr<std::vector<wire::Endpoint>> endpoints =
-      wire::ParseEndpoints(servers, wire::WithDefaults(options.credentials, servers));
-  if (!endpoints.ok()) return endpoints.status();
-  std::vector<Target> targets;
-  for (const wire::Endpoint& endpoint : *endpoints) {
-    targets.push_back({endpoint, [endpoint] { return endpoint.Connect(); }});
-  }
-  return targets;
+  return wire::ParseEndpoints(servers, wire::WithDefaults(options.credentials, servers));
 }
 
 }  // namespace drpc

@@ -22,7 +22,7 @@ bool IsSupervised();
 // That server.
 Target Supervising();
 
-// Those that `options` or else the environment names.
-absl::StatusOr<std::vector<Target>> TargetsOf(const WorkerOptions& options);
+// Those that `options` or else the environment lists. Each may be a name of several.
+absl::StatusOr<std::vector<wire::Endpoint>> ServersOf(const WorkerOptions& options);
 
 }  // namespace drpc

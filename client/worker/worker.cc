@@ -11,6 +11,8 @@
 #include <utility>
 
 #include "client/wire/messages.h"
+#include "client/wire/names.h"
+#include "client/wire/resolve.h"
 #include "client/worker/attachment.h"
 #include "client/worker/deployed.h"
 #include "client/worker/reporter.h"
@@ -55,7 +57,7 @@ absl::Status LoadAlone(trident::CompiledTopology& topology, bool collide_hashes)
 
 }  // namespace
 
-// A thread for each server, which attaches to it again and again.
+// A thread for each server, which attaches to it again and again, and one that keeps up with DNS names.
 class Worker::Links {
  public:
   Links(WorkerOptions options, bool supervised)
@@ -65,6 +67,7 @@ class Worker::Links {
 
   ~Links() {
     Leave(&Attachment::Abort);
+    if (follower_.joinable()) follower_.join();
     for (Link& link : links_) link.thread.join();
     if (deployed_) deployed_->StopStreams();
     if (std::exchange(offer_, nullptr) != nullptr) offer_released_.get_future().wait();
@@ -72,27 +75,29 @@ class Worker::Links {
   }
 
   absl::Status Start(const trident::Topology& topology) {
-    absl::StatusOr<std::vector<Target>> targets = supervised_ ? std::vector{Supervising()} : TargetsOf(options_);
-    if (!targets.ok()) return targets.status();
+    const auto listed = supervised_ ? std::vector<wire::Endpoint>() : ServersOf(options_);
+    if (!listed.ok()) return listed.status();
     const auto compiled = topology.Compile(engine_);
     if (!compiled.ok()) return compiled.status();
-    if (supervised_) deployed_ = std::make_unique<Deployed>(targets->front(), engine_, [this] { OnStatesLost(); });
+    if (supervised_) deployed_ = std::make_unique<Deployed>(Supervising(), engine_, [this] { OnStatesLost(); });
     const bool collide = options_.engine.collide_hashes;
     if (absl::Status loaded = supervised_ ? deployed_->Open(**compiled) : LoadAlone(**compiled, collide); !loaded.ok())
       return loaded;
     MakeOffer(topology, (*compiled)->functions());
 
     const std::lock_guard lock(mutex_);
-    for (Target& target : *targets) links_.push_back({.target = std::move(target)});
-    for (Link& link : links_) link.thread = std::thread([this, &link] { Keep(link); });
+    if (supervised_) AddLink(Supervising());
+    wire::Names names(*listed);
+    Relist(names);
+    if (std::ranges::any_of(*listed, wire::IsName))
+      follower_ = std::thread([this, names = std::move(names)]() mutable { Follow(names); });
     return absl::OkStatus();
   }
 
   absl::Status AwaitAttached(std::chrono::nanoseconds timeout) {
     std::unique_lock lock(mutex_);
-    const auto all = [this] { return std::ranges::all_of(links_, &absl::Status::ok, &Link::status); };
     changed_.wait_for(lock, std::min<std::chrono::nanoseconds>(timeout, wire::kLongestTimeout),
-                      [&] { return all() || leaving_; });
+                      [this] { return FirstError().ok() || leaving_; });
     return FirstError();
   }
 
@@ -107,7 +112,7 @@ class Worker::Links {
 
   absl::Status Wait() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return std::ranges::all_of(links_, &Link::ended); });
+    changed_.wait(lock, [this] { return leaving_ && std::ranges::all_of(links_, &Link::ended); });
     return outcome_;
   }
 
@@ -117,6 +122,8 @@ class Worker::Links {
     std::shared_ptr<Attachment> attachment;
     // OK while it is attached.
     absl::Status status = absl::UnavailableError("no answer yet from " + target.endpoint.address);
+    // If its server has left its name, it serves on, but does not attach again.
+    bool listed = true;
     bool ended = false;
     std::thread thread;
   };
@@ -141,9 +148,46 @@ class Worker::Links {
               }};
   }
 
+  // This and the next need `mutex_`.
+  void AddLink(Target target) {
+    Link& link = links_.emplace_back(std::move(target));
+    link.thread = std::thread([this, &link] { Keep(link); });
+  }
+
+  void Relist(const wire::Names& names) {
+    const std::vector<wire::Endpoint> servers = names.servers();
+    const auto address_of = [](const Link& link) { return link.target.endpoint.address; };
+    links_.remove_if([&](Link& link) {
+      link.listed = supervised_ || std::ranges::count(servers, address_of(link), &wire::Endpoint::address) != 0;
+      if (link.ended) link.thread.join();
+      return link.ended;
+    });
+    for (const wire::Endpoint& server : servers) {
+      if (std::ranges::count(links_, server.address, address_of) == 0)
+        AddLink({server, [server] { return server.Connect(); }});
+    }
+    const std::vector<std::string> failures = names.failures();
+    unresolved_ = failures.empty() ? absl::OkStatus() : wire::CannotReach(failures);
+    changed_.notify_all();
+  }
+
+  void Follow(wire::Names& names) {
+    std::unique_lock lock(mutex_);
+    while (!leaving_) {
+      const absl::Status before = unresolved_;
+      if (names.Refresh(std::ranges::any_of(links_, &absl::Status::ok, &Link::status))) Relist(names);
+      if (const absl::Status now = unresolved_; !now.ok() && now != before) {
+        lock.unlock();
+        options_.log(std::string(now.message()) + "; trying again");
+        lock.lock();
+      }
+      changed_.wait_for(lock, names.patience(), [this] { return leaving_; });
+    }
+  }
+
   void Keep(Link& link) {
     std::unique_lock lock(mutex_);
-    for (auto pause = kFirstPause; !leaving_; pause = std::min(pause * 2, kLongestPause)) {
+    for (auto pause = kFirstPause; !leaving_ && link.listed; pause = std::min(pause * 2, kLongestPause)) {
       link.attachment = std::make_shared<Attachment>(offer_);
       link.target.endpoint.Authorize(link.attachment->context());
       lock.unlock();
@@ -185,15 +229,16 @@ class Worker::Links {
       status = absl::UnavailableError("cannot attach to " + server + ": " + wire::CauseOfFailure(ended));
     }
     const bool changed = std::exchange(link.status, status) != status;
-    const bool hopeless = supervised_ || (!was_accepted_ && std::ranges::all_of(links_, IsRefusal, &Link::status));
+    const bool refused = unresolved_.ok() && std::ranges::all_of(links_, IsRefusal, &Link::status);
+    const bool hopeless = supervised_ || (refused && !was_accepted_);
     if (hopeless && !std::exchange(leaving_, true)) outcome_ = status;
     changed_.notify_all();
-    return changed && !leaving_ ? std::string(status.message()) + "; trying again" : "";
+    return changed && !leaving_ ? std::string(status.message()) + (link.listed ? "; trying again" : "") : "";
   }
 
   absl::Status FirstError() const {
-    const auto failing = std::ranges::find_if_not(links_, &absl::Status::ok, &Link::status);
-    return failing == links_.end() ? absl::OkStatus() : failing->status;
+    const auto failing = std::ranges::find_if(links_, [](const Link& link) { return link.listed && !link.status.ok(); });
+    return failing == links_.end() ? unresolved_ : failing->status;
   }
 
   WorkerOptions options_;
@@ -208,6 +253,9 @@ class Worker::Links {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Link> links_;
+  // Not OK while a name has no servers.
+  absl::Status unresolved_;
+  std::thread follower_;
   bool was_accepted_ = false;
   bool leaving_ = false;
   absl::Status outcome_;

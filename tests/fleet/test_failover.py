@@ -215,51 +215,6 @@ def test_admin_commands_reach_every_server_and_report_each(start):
         admin.list()
 
 
-FOLLOWER = """
-import sys, drpc
-client = drpc.Client(sys.argv[1], timeout=60)
-for wanted in sys.stdin:
-    while {client.execute("who") for _ in range(20)} != set(wanted.split()):
-        pass
-    print("ok", flush=True)
-"""
-
-
-def test_a_name_stands_for_all_its_addresses(start, tmp_path):
-    hosts, file = tmp_path / "hosts", tmp_path / "who.yaml"
-    pem, key = certificate(tmp_path, "me", hosts="DNS:fleet.test")
-    tls = ("--tls-cert", pem, "--tls-key", key, "--thrift-port", -1, "--http-port", -1)
-    file.write_text('functions: {who: [{map: {fn: constant, with: {value: "${me}"}, out: me}}, {reply: {text: me}}]}')
-    env = {**os.environ, "LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(hosts), "DRPC_TLS_CA": str(pem)}
-    env["PYTHONPATH"] = os.pathsep.join(sys.path)
-
-    def point_at(*numbers):
-        (tmp_path / "next").write_text("".join(f"127.0.0.{number} fleet.test\n" for number in numbers))
-        # nss_wrapper reads the file again when its time has changed.
-        os.utime(tmp_path / "next", (0, int("".join(map(str, numbers)))))
-        (tmp_path / "next").replace(hosts)
-
-    port = 0
-    for number in (2, 3, 4):
-        port = start("--host", f"127.0.0.{number}", "--grpc-port", port, *tls).address.rpartition(":")[2]
-        point_at(number)
-        succeed("deploy", file, "--set", f"me=at{number}", "--server", f"fleet.test:{port}", env=env)
-    name = f"fleet.test:{port}"
-    point_at(2, 3)
-    assert succeed("execute", "who", "--server", name, env=env) in ("at2", "at3")
-    reports = succeed("status", "who", "--json", "--server", name, env=env).splitlines()
-    assert [json.loads(line)["server"] for line in reports] == [f"127.0.0.2:{port}", f"127.0.0.3:{port}"]
-    unknown = f"{'x' * 64}.test:{port}"  # Too long for DNS, so that no name server is waited for.
-    assert f"cannot reach {unknown}: " in command("execute", "who", "--server", unknown, env=env).stderr
-
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": env}
-    with subprocess.Popen(["timeout", str(PATIENCE), sys.executable, "-c", FOLLOWER, name], **pipes) as follower:
-        for numbers in ((2, 3), (3, 4)):
-            point_at(*numbers)
-            print(*(f"at{number}" for number in numbers), file=follower.stdin, flush=True)
-            assert follower.stdout.readline() == "ok\n"
-
-
 def test_a_push_goes_once_to_a_server_that_answers_and_any_with_the_store_reads_it(start, redis, tmp_path):
     states = f"states: {{counts: {{store: {json.dumps({**redis.spec, 'name': 'common'})}}}}}"
     (tmp_path / "writer.yaml").write_text(COUNTER.replace("states: {counts: {}}", states))

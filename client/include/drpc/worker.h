@@ -18,6 +18,7 @@ namespace drpc {
 
 struct WorkerOptions {
   // HOST:PORT[,HOST:PORT...]; by default the server that runs this program, or $DRPC_SERVER, or 127.0.0.1:3770.
+  // A DNS name stands for all its addresses, and is looked up again every few seconds.
   std::string servers;
   // What is not set here is found as the `drpc` command finds it, starting with $DRPC_TOKEN.
   Credentials credentials;

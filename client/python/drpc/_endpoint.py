@@ -75,7 +75,7 @@ class Endpoint:
         with suppress(ValueError):
             ip_address(self.address.rpartition(":")[0].strip("[]"))
             return False
-        return not _is_loopback(self.address)
+        return bool(self.scheme) and not _is_loopback(self.address)
 
     def resolve(self) -> list["Endpoint"]:
         """The servers that it stands for. A machine has an address in each family, so only one family counts.

@@ -7,15 +7,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from drpc._client.link import Link
-from drpc._client.names import Names
 from drpc._endpoint import Endpoint
+from drpc._names import NAME_RETRY_SECONDS, Names
 
 # How soon a server that failed is tried again: while calls have nowhere else to go, and while they have.
 _RETRY_SECONDS = 0.05
 _PROBE_SECONDS = 0.5
-# The same for looking up a name again.
-_NAME_RETRY_SECONDS = 0.5
-_NAME_SECONDS = 5
 
 
 @dataclass
@@ -44,11 +41,11 @@ class Fleet:
 
     def connect(self) -> float:
         """Tries the servers that are due, and returns when the next one is."""
-        if self._names.any and self._names.refresh(_NAME_SECONDS if self.usable else _NAME_RETRY_SECONDS):
+        if self._names.any and self._names.refresh(serving=bool(self.usable)):
             self._relist()
         if self.usable and len(self.usable) == len(self._servers):
             return math.inf
-        next_due = time.monotonic() + _NAME_RETRY_SECONDS
+        next_due = time.monotonic() + NAME_RETRY_SECONDS
         for server in self._servers.values():
             if server.link:
                 continue

@@ -2,6 +2,8 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
+from functools import partial
 
 from drpc._endpoint import Endpoint, cause_of_failure
 from drpc._errors import (
@@ -12,6 +14,7 @@ from drpc._errors import (
     UnauthenticatedError,
     UnavailableError,
 )
+from drpc._names import NAME_RETRY_SECONDS, Names
 from drpc._worker.call import log
 from drpc._worker.functions import Function, Loop, Runner
 from drpc._worker.session import Session
@@ -29,7 +32,7 @@ class Attachment:
         self, functions: list[Function], hello: WorkerHello, endpoints: list[Endpoint], loop: Loop | None, *, once: bool
     ) -> None:
         self._hello = hello
-        self._endpoints = endpoints
+        self._names = Names(endpoints, self._wake)
         self._once = once
         self._own_loop = loop is None
         self._loop = loop or asyncio.new_event_loop()
@@ -37,13 +40,18 @@ class Attachment:
         self._changed = threading.Condition()
         self._sessions: set[Session] = set()
         self._failures: dict[str, DrpcError] = {}
-        self._threads_left = len(endpoints)
+        # A server that has left its name is served on, but is not attached to again.
+        self._listed: set[str] = set()
+        self._attended: set[str] = set()
+        self._threads_left = 0
         self._welcomed = self._leaving = False
         self._refusal: DrpcError | None = None
         if self._own_loop:
             threading.Thread(target=self._run_loop, name="drpc coroutines", daemon=True).start()
-        for endpoint in endpoints:
-            threading.Thread(target=self._attend, args=[endpoint], name=f"drpc {endpoint.address}", daemon=True).start()
+        with self._changed:
+            self._relist()
+            if self._names.any:
+                self._spawn("names", self._follow_names)
 
     def __enter__(self) -> "Attachment":
         return self
@@ -58,6 +66,7 @@ class Attachment:
             if self._welcomed:
                 return
             causes = [f"{address}: {cause_of_failure(str(error))}" for address, error in self._failures.items()]
+            causes += self._names.failures()
         self.stop()
         raise UnavailableError("cannot attach to " + ("; nor ".join(causes) or "a server in time"))
 
@@ -86,6 +95,40 @@ class Attachment:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.get_loop().run_forever()
 
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def _spawn(self, name: str, work: Callable[[], None]) -> None:
+        """Runs `work` on a thread, which has the lock except while it waits. Call it with the lock."""
+
+        def run() -> None:
+            with self._changed:
+                work()
+                self._threads_left -= 1
+                if not self._threads_left:
+                    self._release()
+                self._changed.notify_all()
+
+        self._threads_left += 1
+        threading.Thread(target=run, name=f"drpc {name}", daemon=True).start()
+
+    def _relist(self) -> None:
+        servers = {server.address: server for server in self._names.servers()}
+        self._listed = set(servers)
+        for address in self._listed - self._attended:
+            self._attended.add(address)
+            self._spawn(address, partial(self._attend, servers[address]))
+
+    def _follow_names(self) -> None:
+        while not self._leaving:
+            before = self._names.failures()
+            if self._names.refresh(serving=any(address not in self._failures for address in self._attended)):
+                self._relist()
+            for failure in set(self._names.failures()).difference(before):
+                log.warning("cannot reach %s; trying again", failure)
+            self._changed.wait(NAME_RETRY_SECONDS)
+
     def _attend(self, endpoint: Endpoint) -> None:
         pause = _FIRST_PAUSE_SECONDS
 
@@ -98,34 +141,33 @@ class Attachment:
                 self._failures.pop(endpoint.address, None)
                 self._changed.notify_all()
 
-        with self._changed:
-            while not self._leaving:
-                self._sessions.add(session := Session(endpoint, self._hello, self._runners))
-                self._changed.release()
-                try:
-                    failure = session.run(on_welcome)
-                finally:
-                    self._changed.acquire()
-                self._sessions.remove(session)
-                if failure and not self._leaving:
-                    self._note(endpoint.address, failure)
-                self._leaving |= self._once
-                self._changed.wait_for(lambda: self._leaving, pause)
-                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-            self._threads_left -= 1
-            if not self._threads_left:
-                self._release()
-            self._changed.notify_all()
+        while not self._leaving and endpoint.address in self._listed:
+            self._sessions.add(session := Session(endpoint, self._hello, self._runners))
+            self._changed.release()
+            try:
+                failure = session.run(on_welcome)
+            finally:
+                self._changed.acquire()
+            self._sessions.remove(session)
+            if failure and not self._leaving:
+                self._note(endpoint.address, failure)
+            self._leaving |= self._once
+            self._changed.wait_for(lambda: self._leaving, pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        self._attended.remove(endpoint.address)
+        if not self._leaving:
+            self._failures.pop(endpoint.address, None)
 
     def _note(self, address: str, failure: DrpcError) -> None:
         earlier = self._failures.get(address)
         self._failures[address] = failure
-        refused = all(isinstance(self._failures.get(each.address), _REFUSALS) for each in self._endpoints)
-        if not self._welcomed and (refused or self._once):
+        refused = all(isinstance(self._failures.get(each), _REFUSALS) for each in self._listed)
+        if not self._welcomed and ((refused and self._names.all_found()) or self._once):
             self._refusal, self._leaving = failure, True
             self._changed.notify_all()
         elif type(earlier) is not type(failure):
-            log.warning("not attached to %s: %s%s", address, failure, "" if self._once else "; trying again")
+            again = address in self._listed and not self._once
+            log.warning("not attached to %s: %s%s", address, failure, "; trying again" if again else "")
 
     def _release(self) -> None:
         for runner in self._runners:

@@ -1,26 +1,36 @@
-#include "client/library/names.h"
+#include "client/wire/names.h"
 
 #include <algorithm>
 #include <thread>
 
 #include "client/wire/resolve.h"
 
-namespace drpc {
+namespace drpc::wire {
+namespace {
 
-Names::Names(const std::vector<wire::Endpoint>& listed) {
-  for (const wire::Endpoint& endpoint : listed) {
-    Entry& entry = entries_.emplace_back(endpoint, wire::IsName(endpoint));
+// How soon a name is looked up again: while no server is serving, and while one is.
+constexpr std::chrono::milliseconds kRetry(500);
+constexpr std::chrono::milliseconds kAge(5000);
+// How soon it is seen that a look-up has ended.
+constexpr std::chrono::milliseconds kCheck(1);
+
+}  // namespace
+
+Names::Names(const std::vector<Endpoint>& listed) {
+  for (const Endpoint& endpoint : listed) {
+    Entry& entry = entries_.emplace_back(endpoint, IsName(endpoint));
     if (!entry.is_name) entry.found = std::vector{endpoint};
   }
 }
 
-bool Names::Refresh(trident::Clock::duration age) {
+bool Names::Refresh(bool serving) {
+  const std::chrono::milliseconds age = serving ? kAge : kRetry;
   bool ended = false;
   for (Entry& entry : entries_) {
     if (!entry.is_name) continue;
     if (!entry.lookup.valid()) {
       if (entry.found_at != trident::Deadline() && trident::Clock::now() - entry.found_at < age) continue;
-      std::packaged_task<Found()> task([listed = entry.listed] { return wire::Resolve(listed); });
+      std::packaged_task<Found()> task([listed = entry.listed] { return Resolve(listed); });
       entry.lookup = task.get_future();
       // A look-up cannot be cancelled, and must not hold up the client's end.
       std::thread(std::move(task)).detach();
@@ -37,10 +47,12 @@ bool Names::looking() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.lookup.valid(); });
 }
 
-std::vector<wire::Endpoint> Names::servers() const {
-  std::vector<wire::Endpoint> all;
+std::chrono::milliseconds Names::patience() const { return looking() ? kCheck : kRetry; }
+
+std::vector<Endpoint> Names::servers() const {
+  std::vector<Endpoint> all;
   for (const Entry& entry : entries_) {
-    if (entry.found.ok()) wire::AddDistinct(*entry.found, all);
+    if (entry.found.ok()) AddDistinct(*entry.found, all);
   }
   return all;
 }
@@ -53,4 +65,4 @@ std::vector<std::string> Names::failures() const {
   return all;
 }
 
-}  // namespace drpc
+}  // namespace drpc::wire

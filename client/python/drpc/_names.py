@@ -1,4 +1,4 @@
-"""Keeps up with the servers that a client's list stands for."""
+"""Keeps up with the servers that a client's or a worker's list stands for."""
 
 import math
 import threading
@@ -8,6 +8,10 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 from drpc._endpoint import Endpoint
+
+# How soon a name is looked up again: while no server is serving, and while one is.
+NAME_RETRY_SECONDS = 0.5
+_NAME_SECONDS = 5
 
 
 @dataclass
@@ -29,8 +33,9 @@ class Names:
         self._wake = wake
         self.any = bool(self._names)
 
-    def refresh(self, seconds: float) -> bool:
-        """Takes the look-ups that have ended, and says whether there were any. Looks up the names that are that old."""
+    def refresh(self, *, serving: bool) -> bool:
+        """Takes the look-ups that have ended, and says whether there were any. Begins those that are due."""
+        seconds = _NAME_SECONDS if serving else NAME_RETRY_SECONDS
         ended = not self._ended.empty()
         while not self._ended.empty():
             name, found, failure = self._ended.get()
@@ -43,6 +48,9 @@ class Names:
                 threading.Thread(target=self._look_up, args=[name], name="drpc look-up", daemon=True).start()
         return ended
 
+    def all_found(self) -> bool:
+        return all(name.found for name in self._names)
+
     def looking(self) -> bool:
         return any(name.looking for name in self._names)
 
@@ -50,7 +58,7 @@ class Names:
         return self._addresses + [server for name in self._names for server in name.found]
 
     def failures(self) -> list[str]:
-        return [f"{name.listed.address}: {name.failure}" for name in self._names if not name.found]
+        return [f"{name.listed.address}: {name.failure}" for name in self._names if name.failure and not name.found]
 
     def _look_up(self, name: _Name) -> None:
         try:

@@ -1,6 +1,7 @@
-// Keeps up with the servers that a client's list stands for.
+// Keeps up with the servers that a client's or a worker's list stands for.
 #pragma once
 
+#include <chrono>
 #include <future>
 #include <string>
 #include <vector>
@@ -8,28 +9,30 @@
 #include "client/wire/endpoint.h"
 #include "trident/call.h"
 
-namespace drpc {
+namespace drpc::wire {
 
 // For one thread, which it never blocks: each look-up has a thread of its own.
 class Names {
  public:
-  explicit Names(const std::vector<wire::Endpoint>& listed);
+  explicit Names(const std::vector<Endpoint>& listed);
 
-  // Takes the look-ups that have ended, and begins one for each name whose last is older than `age`. Returns whether
-  // any had ended.
-  bool Refresh(trident::Clock::duration age);
+  // Takes the look-ups that have ended, and begins those that are due, which is sooner while no server is `serving`.
+  // Returns whether any had ended.
+  bool Refresh(bool serving);
   bool looking() const;
+  // How soon Refresh may have more to do.
+  std::chrono::milliseconds patience() const;
 
   // Each once. A name that can no longer be looked up keeps those that it had.
-  std::vector<wire::Endpoint> servers() const;
+  std::vector<Endpoint> servers() const;
   // "NAME: CAUSE" for each name that has none.
   std::vector<std::string> failures() const;
 
  private:
-  using Found = absl::StatusOr<std::vector<wire::Endpoint>>;
+  using Found = absl::StatusOr<std::vector<Endpoint>>;
 
   struct Entry {
-    wire::Endpoint listed;
+    Endpoint listed;
     bool is_name = false;
     Found found = absl::UnavailableError("it has not been looked up");
     std::future<Found> lookup;
@@ -39,4 +42,4 @@ class Names {
   std::vector<Entry> entries_;
 };
 
-}  // namespace drpc
+}  // namespace drpc::wire
