@@ -190,11 +190,28 @@ def test_a_step_that_writes_a_file_and_a_state_stays_with_its_server(fleet):
     succeed("job", "start", "etl.copy", "--server", fleet.all)
     owner = until(lambda: next((member for member in fleet.members if member.held.is_set()), None))
     succeed("job", "suspend", "etl.copy", "--server", owner.server.address)
+    other = next(member.server for member in fleet.members if member is not owner)
+    until(lambda: any("only the server that began it" in line.text for line in other.admin.logs("etl")))
     fleet.open_gates()
     succeed("job", "resume", "etl.copy", "--wait", "--server", fleet.all)
     assert [member for member in fleet.members if member.rows] == [owner]
     assert fleet.counts() == EXPECTED
     assert len((fleet.folder / "copy.csv").read_text().splitlines()) == ROWS + 1
+
+
+def test_nobody_waits_for_such_a_step_once_it_has_failed(fleet):
+    fleet.open_gates()
+    with (fleet.folder / "in/0.csv").open("a") as file:
+        file.write("bad,row\n")
+    start = ("job", "start", "etl.copy", "--wait", "--server", fleet.all)
+    for attempt in (1, 2):
+        failed = command(*start).stdout
+        assert failed.count('holds int, not the string "row"') == 3
+        assert failed.count(f"has failed on the only server that can run it, in attempt {attempt}: ") == 2
+    fleet.file.write_text(fleet.file.read_text().replace("partitions: 3", "partitions: 3\n    skip_limit: 1"))
+    succeed("deploy", fleet.file, "--server", fleet.all)
+    succeed(*start)
+    assert fleet.counts() == EXPECTED
 
 
 def test_a_job_that_is_not_shared_runs_on_each_server(fleet):

@@ -88,13 +88,37 @@ class Attempt::Share {
     if (claims != 0 || !std::ranges::all_of(units_, [&](const Unit& unit) { return unit.failed || is_done(unit); })) {
       return std::nullopt;
     }
-    return std::ranges::none_of(units_, &Unit::failed);
+    const bool failed = std::ranges::any_of(units_, &Unit::failed);
+    if (failed && takers_ == Takers::kOwner) TellOwnersFailure();
+    return !failed;
   }
 
   std::string ClaimOf(const Unit& unit) const { return shared_.RecordOf(unit.partitions.front()); }
 
+  // Throws Error if the owner has failed, as nothing would end the wait for it.
+  bool IsOwner() {
+    if (shared_.Owns(attempt_.start_.token)) return true;
+    const std::string title = step_.definition->Title();
+    if (!std::exchange(told_of_owner_, true)) {
+      attempt_.options_.log(Cat(title, " writes both files and a shared store, so only the server that began it can run ",
+                                "it, and this one waits. If that server is gone for good, cancel the run. To let others ",
+                                "take over, write the files in a step of their own"));
+    }
+    const std::string failure = shared_.OwnersFailure();
+    // The owner may be about to go on from the failure that this run has already had.
+    if (failure.empty() || failure == attempt_.start_.status.cause.message()) return false;
+    throw Error(absl::StatusCode::kFailedPrecondition, failure);
+  }
+
+  void TellOwnersFailure() {
+    const JobStatus run = attempt_.record().status;
+    const std::string cause = Cat(step_.definition->Title(), " has failed on the only server that can run it, in attempt ",
+                                  run.attempts, ": ", std::string(run.cause.message()));
+    attempt_.Patiently([&] { shared_.SetOwnersFailure(attempt_.job_.Shown(cause)); });
+  }
+
   bool Claim(Unit& unit) {
-    if (takers_ == Takers::kOwner) return shared_.Owns(attempt_.start_.token);
+    if (takers_ == Takers::kOwner) return IsOwner();
     unit.claimed = true;
     return attempt_.history_.store().Claim(attempt_.shared_->records().slot(), ClaimOf(unit));
   }
@@ -146,6 +170,7 @@ class Attempt::Share {
     const bool afresh = takers_ == Takers::kAfresh;
     const bool by_slice = takers_ == Takers::kBySlice;
     if (by_slice) shared_.CheckInput(compiled_, std::nullopt);
+    if (takers_ == Takers::kOwner) shared_.SetOwnersFailure("");
     const auto skipped = std::make_shared<std::atomic<uint64_t>>(0);
     for (const std::optional<StepStatus>& slice : completed) *skipped += by_slice && slice ? slice->counts.skipped : 0;
     std::vector<size_t> left;
@@ -191,6 +216,7 @@ class Attempt::Share {
   Takers takers_;
   std::vector<Unit> units_;
   size_t next_ = 0;
+  bool told_of_owner_ = false;
   // Whether any has. The attempt's lock guards this and each Unit::ended.
   bool ended_ = false;
 };

@@ -83,7 +83,7 @@ SharedRecords& SharedRun::records(const SharedStore& store) {
 
 SharedRun::Head SharedRun::Update(const std::function<bool(Head&)>& change) {
   while (true) {
-    const Value stored = records().Read({&key_, 1})[0];
+    const Value stored = records().Read(key_);
     Head head = Head::FromValue(stored);
     if (!change(head) || records().CompareAndSet(key_, stored, head.ToValue())) return head;
   }
@@ -122,10 +122,10 @@ std::optional<std::string> SharedRun::Join(const JobPlan& job, const Start& star
 
 void SharedRun::RefuseOtherArguments(const JobPlan& job, const std::string& start) {
   const std::string name = Cat("last start of job ", job.name);
-  Value last = records().Read({&name, 1})[0];
+  Value last = records().Read(name);
   while (last.is_null() || last.items()[0].text() != start) {
     if (records().CompareAndSet(name, last, Value::List({start, key_}))) return;
-    last = records().Read({&name, 1})[0];
+    last = records().Read(name);
   }
   if (last.items()[1].text() == key_) return;
   throw Error(absl::StatusCode::kFailedPrecondition,
@@ -176,7 +176,7 @@ void SharedRun::NoteFilled(const std::vector<std::string>& states) {
 bool SharedRun::CancelIfEmptied(Head& head) {
   const auto emptied = [&](const StateSpec& spec) {
     const std::string witness = WitnessOf(head.token, spec.name);
-    return head.filling.contains(spec.name) && records(*spec.shared).Read({&witness, 1})[0].is_null();
+    return head.filling.contains(spec.name) && records(*spec.shared).Read(witness).is_null();
   };
   if (head.over() || std::ranges::none_of(states_, emptied)) return false;
   head.state = RunState::kCancelled;
@@ -190,7 +190,7 @@ std::string SharedRun::NameOf(std::string_view what, uint64_t attempt) const {
 Value SharedRun::Agree(const std::string& name, const Value& value, SharedRecords* in) {
   SharedRecords& kept = in != nullptr ? *in : records();
   while (true) {
-    if (Value stored = kept.Read({&name, 1})[0]; !stored.is_null()) return stored;
+    if (Value stored = kept.Read(name); !stored.is_null()) return stored;
     if (kept.CompareAndSet(name, nullptr, value)) return value;
   }
 }

@@ -49,6 +49,17 @@ bool SharedStep::Owns(const std::string& server) const {
   return run_.Agree(NameOf("owner of", step_.name()), server).text() == server;
 }
 
+std::string SharedStep::OwnersFailure() const {
+  const Value cause = run_.records().Read(NameOf("failure of", step_.name()));
+  return cause.is_null() ? "" : std::string(cause.text());
+}
+
+void SharedStep::SetOwnersFailure(const std::string& cause) const {
+  const std::string name = NameOf("failure of", step_.name());
+  while (!run_.records().CompareAndSet(name, run_.records().Read(name), Bytes{cause})) {
+  }
+}
+
 StreamRecord SharedStep::Record(Compiled& compiled, size_t partition) const {
   SharedRecords& records = run_.records(*compiled.states().specs()[compiled.last_stream().records].shared);
   return StreamRecord::FromValue(
@@ -67,7 +78,7 @@ void SharedStep::CheckInput(Compiled& compiled, std::optional<size_t> completed)
   const std::string position = completed ? Record(compiled, *completed).position : "";
   // Another server may have read all of it.
   if (!position.empty()) check(position, *completed);
-  const Value first = position.empty() ? run_.records().Read({&name, 1})[0]
+  const Value first = position.empty() ? run_.records().Read(name)
                                        : run_.Agree(name, Value::List({*completed, Bytes{position}}));
   if (!first.is_null()) check(first.items()[1].text(), first.items()[0].as_int());
 }

@@ -34,6 +34,9 @@ class SharedStep {
   void Enter(size_t place, Compiled& compiled) const;
   // For Takers::kOwner: whether that is this `server`.
   bool Owns(const std::string& server) const;
+  // Why the owner has given it up, for those who wait; empty if it has not, or has gone on since.
+  std::string OwnersFailure() const;
+  void SetOwnersFailure(const std::string& cause) const;
 
   // As in RunnerOptions.
   std::string RecordOf(size_t partition) const { return run_.NameOf(step_.SliceName(partition), attempt_); }

@@ -28,6 +28,7 @@ class SharedRecords {
 
   // As they are committed, at one moment.
   std::vector<Value> Read(std::span<const std::string> names) const;
+  Value Read(const std::string& name) const { return Read(std::span(&name, 1))[0]; }
   bool CompareAndSet(const std::string& name, const Value& expected, const Value& value) const {
     return trident::CompareAndSet(*store_, slot_, name, expected, value);
   }
