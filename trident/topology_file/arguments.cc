@@ -36,8 +36,10 @@ class Substituter {
     }
     std::map<std::string, std::string> arguments = options_.arguments;
     for (const auto& [name, value] : defaults_) {
-      if (value->kind != Node::Kind::kNull)
-        arguments.emplace(name, value->items.empty() ? value->text : ToJson(value->ToValue()));
+      if (value->kind == Node::Kind::kNull) continue;
+      const std::string text = value->items.empty() ? value->text : ToJson(value->ToValue());
+      arguments.emplace(name, text);
+      NoteMentions(text);
     }
     return {written, std::move(arguments), std::move(unready_jobs_), std::move(uses_)};
   }
@@ -48,6 +50,14 @@ class Substituter {
     if (arguments.kind != Node::Kind::kMap) arguments.Fail("`arguments` is a map from names to their defaults");
     declarations_ = &arguments;
     for (size_t i = 0; i < arguments.items.size(); i += 2) defaults_[arguments.items[i]->text] = arguments.items[i + 1];
+  }
+
+  // An argument is not unused just because the default that names it has been overridden.
+  void NoteMentions(const std::string& text) {
+    for (size_t start = 0, end = 0; (start = text.find("${", end)) != std::string::npos;) {
+      end = text.find('}', start);
+      uses_[{"defaults", ""}].emplace("arguments", text.substr(start + 2, end - start - 2));
+    }
   }
 
   std::vector<std::string> Known() const {
@@ -61,7 +71,8 @@ class Substituter {
     if (node->kind == Node::Kind::kScalar) return node->text.find("${") == std::string::npos ? node : Expand(*node);
     if (node->items.empty() || node.get() == declarations_) return node;
     Node copy{.kind = node->kind, .line = node->line};
-    const auto section = part_ == Part() && node->kind == Node::Kind::kMap ? sections_.find(node.get()) : sections_.end();
+    const auto section =
+        part_ == Part() && node->kind == Node::Kind::kMap ? sections_.find(node.get()) : sections_.end();
     for (size_t i = 0; i < node->items.size(); ++i) {
       const bool kept = node->kind == Node::Kind::kMap && (i % 2 == 0 || node->items[i - 1]->text == "lua");
       if (section != sections_.end() && i % 2 == 0) part_ = {section->second, node->items[i]->text};
