@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "client/command/admin_flags.h"
 #include "client/command/commands.h"
+#include "trident/connectors/files/codecs.h"
 #include "trident/files.h"
 
 namespace drpc::command {
@@ -48,6 +50,7 @@ class Blocks {
     if (end == 0) end = read_.size();
     std::string block = read_.substr(0, end);
     read_.erase(0, end);
+    unbroken_ = 0;
     return block;
   }
 
@@ -55,8 +58,9 @@ class Blocks {
   static constexpr size_t kReadBytes = size_t{64} << 10;
 
   // After the last line of the next block; 0 if more must be read first.
-  size_t Cut() const {
-    if (read_.size() >= block_bytes_) return read_.find('\n', block_bytes_ - 1) + 1;
+  size_t Cut() {
+    if (read_.size() >= block_bytes_)
+      return read_.find('\n', std::max(block_bytes_ - 1, std::exchange(unbroken_, read_.size()))) + 1;
     pollfd more{input_, POLLIN};
     return eager_ && poll(&more, 1, 0) == 0 ? read_.rfind('\n') + 1 : 0;
   }
@@ -65,6 +69,8 @@ class Blocks {
   size_t block_bytes_;
   bool eager_;
   std::string read_;
+  // How far the end of a long line has been sought.
+  size_t unbroken_ = 0;
   bool ended_ = false;
 };
 
@@ -76,6 +82,8 @@ std::string FormatOf(const PushFlags& given) {
 
 Exit Push(const PushFlags& given, const Admin& admin) {
   const std::string name = given.file == "-" ? "(standard input)" : given.file;
+  if (trident::files::CompressionOf(given.file) != trident::files::Compression::kNone)
+    return BadFile(absl::InvalidArgumentError(name + ": it is compressed; pipe it in through zcat or zstdcat"));
   const int input = given.file == "-" ? STDIN_FILENO : open(given.file.c_str(), O_RDONLY | O_CLOEXEC);
   if (input < 0) return BadFile(absl::ErrnoToStatus(errno, name));
   v1::PushRequest request;

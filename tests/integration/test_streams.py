@@ -159,6 +159,7 @@ def test_the_forms_of_a_push(serve, post, drpc, run, ledger, tmp_path):
 
     refused = run("drpc", "push", "ledger.pushes", "--id", "bad", stdin='["f", 32]\n["g", "many"]\n')
     assert (refused.returncode, refused.stderr.split(" ")[:2]) == (2, ["(standard", "input):2:"])
+    assert "it is compressed" in run("drpc", "push", "ledger.pushes", tmp_path / "rows.csv.gz").stderr
     assert 'did you mean "pushes"' in run("drpc", "push", "ledger.pushs").stderr
     assert "only one whose source is `push`" in run("drpc", "push", "ledger.log").stderr
     assert post(server, "/api/v1/push/ledger.pushes", '["h", 64]', Authorization="")[0] == 401
