@@ -52,13 +52,13 @@ drpc_library(
   programs/program_streams.cc
   programs/store_user.cc
   programs/supervisor.cc
+  programs/workers.cc
   workers/nested_calls.cc
   workers/outside.cc
   workers/pool.cc
   workers/pool_recovery.cc
-  workers/session.cc
-  workers/workers.cc)
-target_link_libraries(drpc_workers PRIVATE drpc::postgres_store drpc::redis_store)
+  workers/session.cc)
+target_link_libraries(drpc_workers PRIVATE drpc::topology_file)
 target_link_libraries(drpc_workers PUBLIC drpc::gateway drpc::protos PRIVATE drpc::grpc_door drpc::worker_protocol
                                                                              absl::flat_hash_map absl::strings)
 
@@ -73,12 +73,12 @@ drpc_library(
   deployments/backup.cc
   deployments/data_dir.cc
   deployments/deployment.cc
+  deployments/deployment_jobs.cc
   deployments/deployments.cc
   deployments/log.cc
   deployments/program_instance.cc
   deployments/storage.cc
   deployments/topology_instance.cc
-  jobs/deployment_jobs.cc
   jobs/light_job.cc
   jobs/service.cc
   monitor/profile.cc

@@ -15,8 +15,8 @@
 #include "drpc-server/http/routes.h"
 #include "drpc-server/jobs/service.h"
 #include "drpc-server/monitor/service.h"
+#include "drpc-server/programs/workers.h"
 #include "drpc-server/tcp_doors.h"
-#include "drpc-server/workers/workers.h"
 
 namespace drpc {
 

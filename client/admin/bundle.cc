@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "client/admin/archive.h"
-#include "client/admin/printable.h"
 #include "client/files/file.h"
 #include "trident/text.h"
+#include "trident/text/printable.h"
 #include "trident/topology_file.h"
 
 namespace drpc {
@@ -59,14 +59,14 @@ absl::StatusOr<Bundle> Bundle::OfTopologyFile(const std::string& path,
   };
   const auto file = trident::ParseTopologyFile(*text, {path, arguments, environment});
   if (!file.ok()) return file.status();
-  bundle->request.set_name(Printable(file->name));
-  source.set_path(Printable(path));
+  bundle->request.set_name(trident::Printable(file->name));
+  source.set_path(trident::Printable(path));
   source.set_text(*std::move(text));
   std::error_code unknown;
-  source.set_folder(Printable(fs::absolute(path, unknown).lexically_normal().parent_path()));
+  source.set_folder(trident::Printable(fs::absolute(path, unknown).lexically_normal().parent_path().native()));
   // Only where it may matter, so that starting a server elsewhere makes no new version.
   if (!arguments.empty() || !source.environment().empty())
-    source.set_working_folder(Printable(fs::current_path(unknown)));
+    source.set_working_folder(trident::Printable(fs::current_path(unknown).native()));
   if (file->files.empty()) return bundle;
 
   std::vector<archive::Item> items;
@@ -82,7 +82,7 @@ absl::StatusOr<Bundle> Bundle::OfProgram(const std::string& name, const fs::path
                                          const std::map<std::string, std::string>& arguments) {
   absl::StatusOr<Bundle> bundle = WithArguments(arguments);
   if (!bundle.ok()) return bundle;
-  bundle->request.set_name(Printable(name));
+  bundle->request.set_name(trident::Printable(name));
   bundle->request.mutable_program();
   std::error_code error;
   const bool folder = fs::is_directory(path, error);

@@ -1,30 +1,23 @@
 // A job's status as it goes over the wire.
-#include "absl/time/time.h"
-#include "client/admin/printable.h"
+#include "client/wire/time_text.h"
 #include "drpc/jobs.h"
 #include "trident/text/message.h"
 #include "trident/text/passwords.h"
+#include "trident/text/printable.h"
 
 namespace drpc {
-namespace {
-
-std::string TimeOf(int64_t epoch_milliseconds) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMillis(epoch_milliseconds), absl::UTCTimeZone());
-}
-
-}  // namespace
 
 v1::JobRun ToProto(const trident::JobStatus& run, const std::string& deployment) {
   v1::JobRun shown;
   shown.set_job(deployment.empty() ? run.job : deployment + "." + run.job);
   shown.set_name(trident::Cat(shown.job(), ":", run.id));
   for (const auto& [name, value] : run.arguments)
-    (*shown.mutable_arguments())[Printable(name)] = Printable(trident::WithoutPasswords(value));
+    (*shown.mutable_arguments())[trident::Printable(name)] = trident::Printable(trident::WithoutPasswords(value));
   shown.set_state(std::string(NameOf(run.state)));
-  shown.set_cause(Printable(std::string(run.cause.message())));
+  shown.set_cause(trident::Printable(std::string(run.cause.message())));
   shown.set_failed_step(run.failed_step);
-  shown.set_started_at(TimeOf(run.started));
-  if (run.stopped) shown.set_stopped_at(TimeOf(*run.stopped));
+  shown.set_started_at(wire::TimeText(run.started));
+  shown.set_stopped_at(wire::TimeText(run.stopped));
   shown.set_attempts(run.attempts);
   for (const trident::StepStatus& step : run.steps) {
     v1::JobStep& one = *shown.add_steps();
@@ -45,9 +38,9 @@ v1::JobRun ToProto(const trident::JobStatus& run, const std::string& deployment)
 v1::SkippedRow ToProto(const trident::SkippedRow& skipped) {
   v1::SkippedRow shown;
   shown.set_step(skipped.step);
-  shown.set_place(Printable(skipped.row.place));
-  shown.set_row(Printable(trident::ToText(skipped.row.row)));
-  shown.set_cause(Printable(skipped.row.cause));
+  shown.set_place(trident::Printable(skipped.row.place));
+  shown.set_row(trident::Printable(trident::ToText(skipped.row.row)));
+  shown.set_cause(trident::Printable(skipped.row.cause));
   return shown;
 }
 

@@ -7,7 +7,7 @@ using Stub = v1::Monitor::Stub;
 
 absl::StatusOr<v1::Report> Admin::Plans(const std::string& deployment) const {
   v1::PlansRequest request;
-  request.set_deployment(Printable(deployment));
+  request.set_deployment(trident::Printable(deployment));
   return Rpc::Unary(*target_, &Stub::Plans, request);
 }
 

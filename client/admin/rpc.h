@@ -9,17 +9,17 @@
 #include <mutex>
 #include <vector>
 
-#include "client/admin/printable.h"
 #include "client/wire/endpoint.h"
 #include "client/wire/transport.h"
 #include "drpc/admin.h"
+#include "trident/text/printable.h"
 
 namespace drpc {
 
 template <typename Request = v1::DeploymentName>
 Request Named(const std::string& name) {
   Request request;
-  request.set_name(Printable(name));
+  request.set_name(trident::Printable(name));
   return request;
 }
 

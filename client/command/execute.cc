@@ -2,7 +2,6 @@
 #include <memory>
 #include <utility>
 
-#include "client/admin/printable.h"
 #include "client/command/call_flags.h"
 #include "client/command/commands.h"
 #include "client/command/profile.h"
@@ -11,6 +10,7 @@
 #include "client/wire/rows.h"
 #include "drpc/admin.h"
 #include "trident/text.h"
+#include "trident/text/printable.h"
 #include "trident/trace.h"
 
 namespace drpc::command {
@@ -40,7 +40,7 @@ Exit Profile(const ExecuteFlags& given, trident::Call call) {
   const absl::StatusOr<Credentials> credentials = given.server.credentials();
   if (!credentials.ok()) return WrongUse(credentials.status());
   v1::ProfileRequest request;
-  request.set_function(Printable(given.call.function()));
+  request.set_function(trident::Printable(given.call.function()));
   *(call.bytes ? request.mutable_data() : request.mutable_args()) = std::move(call.args);
   request.set_typed_rows(call.typed_rows);
   request.set_traceparent(trident::TraceparentOf(given.trace));

@@ -9,6 +9,7 @@
 #include "client/command/profile.h"
 #include "client/command/server_flags.h"
 #include "client/command/topology_flags.h"
+#include "trident/api/own_first.h"
 
 namespace drpc::command {
 namespace {
@@ -20,23 +21,6 @@ struct RunFlags {
   ServerFlags server;
   trident::EngineOptions engine;
   bool profile = false;
-};
-
-// Serves `call` steps with the file's own functions, or else with a server's.
-class OwnOrRemote final : public trident::Dispatcher {
- public:
-  OwnOrRemote(trident::CompiledTopology& own, std::unique_ptr<Client> remote) : own_(own), remote_(std::move(remote)) {}
-
-  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override {
-    if (remote_ != nullptr && !own_.Find(function).ok())
-      return remote_->Dispatch(function, std::move(call), std::move(done));
-    call.dispatcher = this;
-    return own_.Dispatch(function, std::move(call), std::move(done));
-  }
-
- private:
-  trident::CompiledTopology& own_;
-  std::unique_ptr<Client> remote_;
 };
 
 Exit RunJob(const RunFlags& given) {
@@ -52,9 +36,9 @@ Exit RunJob(const RunFlags& given) {
 
   const auto own = file->topology.Compile(engine);
   if (!own.ok()) return BadFile(own.status());
-  auto remote = given.server.MakeClient();
+  const auto remote = given.server.MakeClient();
   if (!remote.ok()) return WrongUse(remote.status());
-  OwnOrRemote dispatcher(**own, *std::move(remote));
+  trident::OwnFirst dispatcher(**own, remote->get());
   options.dispatcher = &dispatcher;
   const absl::Status opened = (*own)->Open({.store = *store, .dispatcher = &dispatcher, .check_positions = false});
   return opened.ok() ? given.job.Run(file->topology, options, given.call.deadline()) : Failed(opened);
@@ -76,9 +60,9 @@ Exit Run(const RunFlags& given) {
   if (!plan.ok()) return Failed(plan.status());
   absl::StatusOr<trident::Call> call = given.call.Read();
   if (!call.ok()) return WrongUse(call.status());
-  auto remote = given.server.named() ? given.server.MakeClient() : std::unique_ptr<Client>();
+  const auto remote = given.server.named() ? given.server.MakeClient() : std::unique_ptr<Client>();
   if (!remote.ok()) return WrongUse(remote.status());
-  OwnOrRemote dispatcher(**topology, *std::move(remote));
+  trident::OwnFirst dispatcher(**topology, remote->get());
   call->dispatcher = &dispatcher;
   if (const absl::Status loaded = (*topology)->Load(&dispatcher); !loaded.ok()) return Failed(loaded);
   call->deadline = given.call.deadline();

@@ -5,20 +5,15 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "client/wire/deadlines.h"
 
 namespace drpc {
-
-gpr_timespec ToTimespec(trident::Deadline deadline) {
-  if (deadline == trident::kNoDeadline) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
-  const std::chrono::nanoseconds left = deadline - trident::Clock::now();
-  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_nanos(left.count(), GPR_TIMESPAN));
-}
 
 class Link::LoneCall {
  public:
   LoneCall(Link& link, uint64_t id, const grpc::ByteBuffer& request, trident::Deadline deadline)
       : link_(link), id_(id) {
-    context_.set_deadline(gpr_convert_clock_type(ToTimespec(deadline), GPR_CLOCK_REALTIME));
+    context_.set_deadline(gpr_convert_clock_type(wire::ToTimespec(deadline), GPR_CLOCK_REALTIME));
     link.endpoint_.Authorize(context_);
     rpc_ = link.stub_.PrepareUnaryCall(&context_, "/drpc.v1.Drpc/Execute", request, &link.queue_);
     rpc_->StartCall();

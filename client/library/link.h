@@ -101,7 +101,4 @@ class Link {
   wire::EventOf<Link> finished_{this, &Link::OnFinished};
 };
 
-// gRPC's form of a deadline, on its monotonic clock.
-gpr_timespec ToTimespec(trident::Deadline deadline);
-
 }  // namespace drpc

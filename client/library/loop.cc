@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "client/wire/deadlines.h"
+
 namespace drpc {
 namespace {
 
@@ -161,7 +163,7 @@ void ClientLoop::Step(Lock& lock) {
   if (!from_callbacks_.empty()) {
     Poll(gpr_inf_past(GPR_CLOCK_MONOTONIC));
   } else if (!router_.idle()) {
-    Poll(ToTimespec(due));
+    Poll(wire::ToTimespec(due));
   }
   lock.lock();
 }
@@ -188,7 +190,7 @@ void ClientLoop::Stop() {
   router_.Close(why);
   for (ClientCall& call : from_callbacks_) call.Finish(why);
   for (ClientCall& call : inbox_) call.Finish(why);
-  const gpr_timespec never = ToTimespec(trident::kNoDeadline);
+  const gpr_timespec never = wire::ToTimespec(trident::kNoDeadline);
   for (router_.Advance(); !router_.closed(); router_.Advance()) Poll(never);
   queue_.Shutdown();
   while (Poll(never)) {

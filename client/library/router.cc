@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "client/wire/deadlines.h"
+
 namespace drpc {
 namespace {
 
@@ -16,8 +18,7 @@ absl::Status ArgumentTooLong(size_t bytes, size_t limit) {
 }
 
 uint64_t MicrosecondsUntil(trident::Deadline deadline) {
-  if (deadline == trident::kNoDeadline) return 0;
-  return std::max<int64_t>(std::chrono::ceil<std::chrono::microseconds>(deadline - trident::Clock::now()).count(), 1);
+  return deadline == trident::kNoDeadline ? 0 : wire::TimeoutUs(deadline, trident::Clock::now());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "absl/strings/escaping.h"
-#include "absl/time/time.h"
+#include "client/wire/time_text.h"
 #include "trident/files.h"
 #include "trident/state/trouble.h"
 #include "trident/text.h"
@@ -13,10 +13,6 @@ namespace drpc {
 namespace {
 
 using trident::StreamRunner;
-
-std::string TimeText(std::optional<int64_t> time) {
-  return time ? absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMillis(*time), absl::UTCTimeZone()) : "";
-}
 
 v1::StreamStatus StatusOf(const StreamRunner& runner) {
   constexpr std::array kStates = {"stopped", "running", "retrying", "suspended", "failed", "ended", "standby"};
@@ -33,8 +29,8 @@ v1::StreamStatus StatusOf(const StreamRunner& runner) {
   shown.set_filtered(status.counts.filtered);
   shown.set_skipped(status.counts.skipped);
   shown.set_late(status.counts.late);
-  shown.set_last_commit(TimeText(status.last_commit));
-  shown.set_watermark(TimeText(status.watermark));
+  shown.set_last_commit(wire::TimeText(status.last_commit));
+  shown.set_watermark(wire::TimeText(status.watermark));
   if (status.lag) shown.set_lag(*status.lag);
   if (status.partitions) shown.mutable_partitions()->Add(status.partitions->begin(), status.partitions->end());
   return shown;

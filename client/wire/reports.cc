@@ -5,6 +5,7 @@
 
 #include "trident/metrics/reports.h"
 #include "trident/text.h"
+#include "trident/text/printable.h"
 
 namespace drpc::wire {
 namespace {
@@ -16,7 +17,7 @@ constexpr size_t kLongestLabel = 1024;
 constexpr double kMostSeconds = 1e9;
 
 std::string Bounded(const std::string& label) {
-  return label.size() <= kLongestLabel && trident::IsUtf8(label) ? label : trident::Quote(label);
+  return label.size() <= kLongestLabel ? trident::Printable(label) : trident::Quote(label);
 }
 
 }  // namespace

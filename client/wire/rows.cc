@@ -10,6 +10,7 @@
 #include "trident/error.h"
 #include "trident/internal/memory.h"
 #include "trident/text.h"
+#include "trident/text/printable.h"
 
 namespace drpc::wire {
 namespace {
@@ -85,7 +86,7 @@ std::string EncodeRows(const trident::Table& table, size_t limit) {
   v1::Rows head;
   for (const trident::Field& field : table.schema()) {
     v1::Field* added = head.add_fields();
-    added->set_name(trident::IsUtf8(field.name) ? field.name : trident::Quote(field.name));
+    added->set_name(trident::Printable(field.name));
     added->set_type(static_cast<v1::Field::Type>((static_cast<int>(field.type) + 1) % kTypes));
   }
   // Messages that follow each other parse as one, so only one row at a time need exist as a message.

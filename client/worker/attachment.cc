@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "client/wire/deadlines.h"
 #include "client/wire/messages.h"
 #include "client/wire/reports.h"
 #include "client/worker/protocol.h"
@@ -27,10 +28,6 @@ constexpr int kCallsPerClockReading = 16;
 constexpr std::chrono::seconds kWelcomeTime(20);
 
 absl::Status Detached() { return absl::UnavailableError("the worker has lost its server"); }
-
-gpr_timespec In(trident::Clock::duration wait) {
-  return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_nanos(wait.count(), GPR_TIMESPAN));
-}
 
 }  // namespace
 
@@ -56,7 +53,7 @@ absl::Status Attachment::Run(const std::shared_ptr<grpc::Channel>& channel, std:
       if (welcomed_) Beat();
       Flush();
     }
-    if (queue_.AsyncNext(&tag, &ok, In(beat + period - now)) == grpc::CompletionQueue::GOT_EVENT) {
+    if (queue_.AsyncNext(&tag, &ok, wire::ToTimespec(beat + period)) == grpc::CompletionQueue::GOT_EVENT) {
       static_cast<wire::Event*>(tag)->Happen(ok);
     }
   }

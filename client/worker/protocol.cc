@@ -1,7 +1,5 @@
 #include "client/worker/protocol.h"
 
-#include <algorithm>
-#include <chrono>
 #include <string>
 #include <utility>
 
@@ -57,10 +55,6 @@ absl::StatusOr<trident::Reply> FromWorkerReply(v1::WorkerReply& reply, bool type
   const bool binary = reply.kind() == v1::WorkerReply::KIND_BINARY;
   if (typed_rows) return trident::Reply{.rows = OneRow(output, binary || !trident::IsUtf8(output))};
   return trident::Reply{.text = std::move(output), .bytes = binary};
-}
-
-uint64_t TimeoutUs(trident::Deadline deadline, trident::Deadline now) {
-  return std::max<int64_t>(std::chrono::ceil<std::chrono::microseconds>(deadline - now).count(), 1);
 }
 
 }  // namespace drpc::wire

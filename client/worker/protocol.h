@@ -32,7 +32,4 @@ void Recycle(Message& message, size_t bytes) {
   message.Clear();
 }
 
-// At least 1.
-uint64_t TimeoutUs(trident::Deadline deadline, trident::Deadline now);
-
 }  // namespace drpc::wire

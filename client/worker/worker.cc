@@ -237,7 +237,8 @@ class Worker::Links {
   }
 
   absl::Status FirstError() const {
-    const auto failing = std::ranges::find_if(links_, [](const Link& link) { return link.listed && !link.status.ok(); });
+    const auto failing =
+        std::ranges::find_if(links_, [](const Link& link) { return link.listed && !link.status.ok(); });
     return failing == links_.end() ? unresolved_ : failing->status;
   }
 

@@ -8,7 +8,7 @@
 #include "drpc-server/admin/admin_only.h"
 #include "drpc-server/admin/states.h"
 #include "drpc-server/gateway/failure.h"
-#include "drpc-server/workers/workers.h"
+#include "drpc-server/programs/workers.h"
 #include "drpc/v1/admin.grpc.pb.h"
 
 namespace drpc {

@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "drpc-server/gateway/failure.h"
-#include "drpc-server/workers/workers.h"
+#include "drpc-server/programs/workers.h"
 #include "trident/text.h"
 #include "trident/text/passwords.h"
 

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "drpc-server/deployments/deployment_jobs.h"
 #include "drpc-server/deployments/instance.h"
 #include "drpc-server/deployments/storage.h"
 #include "drpc-server/gateway/gateway.h"
-#include "drpc-server/jobs/deployment_jobs.h"
 #include "drpc-server/states/stores.h"
 
 namespace drpc {

@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "drpc-server/deployments/instance.h"
-#include "drpc-server/workers/workers.h"
+#include "drpc-server/programs/workers.h"
 #include "trident/text.h"
 
 namespace drpc {

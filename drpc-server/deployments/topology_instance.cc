@@ -1,10 +1,10 @@
 #include <utility>
 
 #include "client/streams/dead_letters.h"
+#include "drpc-server/deployments/deployment_jobs.h"
 #include "drpc-server/deployments/instance.h"
 #include "drpc-server/gateway/as_admin.h"
 #include "drpc-server/gateway/gateway.h"
-#include "drpc-server/jobs/deployment_jobs.h"
 #include "trident/text.h"
 #include "trident/topology_file.h"
 

@@ -5,6 +5,7 @@
 #include "drpc-server/gateway/as_admin.h"
 #include "drpc-server/gateway/gateway.h"
 #include "drpc/jobs.h"
+#include "trident/api/own_first.h"
 #include "trident/topology_file.h"
 
 namespace drpc {
@@ -12,22 +13,6 @@ namespace {
 
 constexpr std::chrono::milliseconds kBetweenReports(100);
 constexpr size_t kPieceBytes = size_t{1} << 20;
-
-// Serves `call` steps with the file's own functions, or else with the server's.
-class OwnOrDeployed final : public trident::Dispatcher {
- public:
-  OwnOrDeployed(trident::CompiledTopology& own, Gateway& gateway) : own_(own), deployed_(gateway) {}
-
-  trident::Cancel Dispatch(std::string_view function, trident::Call call, trident::Done done) override {
-    if (!own_.Find(function).ok()) return deployed_.Dispatch(function, std::move(call), std::move(done));
-    call.dispatcher = this;
-    return own_.Dispatch(function, std::move(call), std::move(done));
-  }
-
- private:
-  trident::CompiledTopology& own_;
-  AsAdmin deployed_;
-};
 
 }  // namespace
 
@@ -53,7 +38,8 @@ absl::Status RunLightJob(const v1::LightJobRequest& request, Gateway& gateway,
   if (!file.ok()) return file.status();
   const auto own = file->topology.Compile(gateway.engine());
   if (!own.ok()) return own.status();
-  OwnOrDeployed dispatcher(**own, gateway);
+  AsAdmin deployed(gateway);
+  trident::OwnFirst dispatcher(**own, &deployed);
   const auto store = trident::NewStore({.collide_hashes = gateway.engine().options().collide_hashes});
   absl::Status opened = (*own)->Open({.store = store, .dispatcher = &dispatcher, .abandoned = abandoned, .log = log});
   if (!opened.ok()) return opened;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "drpc-server/deployments/deployments.h"
-#include "drpc-server/workers/workers.h"
+#include "drpc-server/programs/workers.h"
 #include "trident/metrics.h"
 
 namespace drpc {

@@ -71,7 +71,8 @@ Exit Serve(const ServerOptions& options) {
 
   int received = 0;
   sigwait(&stops, &received);
-  LogInfo("SIG" + std::string(sigabbrev_np(received)) + ": stopping once running calls have finished; SIGINT stops at once");
+  LogInfo("SIG" + std::string(sigabbrev_np(received)) +
+          ": stopping once running calls have finished; SIGINT stops at once");
   // Supervisors may repeat SIGTERM, so only a person's second interrupt cuts the wait short.
   sigemptyset(&stops);
   sigaddset(&stops, SIGINT);

@@ -4,17 +4,9 @@
 
 #include "client/worker/state_wire.h"
 #include "trident/error.h"
+#include "trident/topology_file/shared_stores.h"
 
 namespace drpc {
-namespace {
-
-std::shared_ptr<const trident::SharedStore> StoreOf(const v1::StateKind::Shared& shared) {
-  if (shared.type() == "redis") return trident::RedisStore(shared.url(), shared.name());
-  if (shared.type() == "postgres") return trident::PostgresStore(shared.url(), shared.name());
-  throw trident::Error("a shared store's type is redis or postgres");
-}
-
-}  // namespace
 
 StoreUser::~StoreUser() {
   for (auto& [id, request] : turns_) store_->Release(request);
@@ -55,7 +47,8 @@ v1::StateAnswer StoreUser::Open(const v1::StateOpen& open) {
   std::vector<trident::StateSpec> specs;
   for (const v1::StateKind& kind : open.states()) {
     specs.push_back(wire::FromKind(kind));
-    if (kind.has_shared()) specs.back().shared = StoreOf(kind.shared());
+    if (!kind.has_shared()) continue;
+    specs.back().shared = trident::SharedStoreOf(kind.shared().type(), kind.shared().url(), kind.shared().name());
   }
   slots_ = store_->Open(specs);
   specs_ = std::move(specs);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "client/wire/deadlines.h"
 #include "client/worker/protocol.h"
 #include "trident/execution/lineage.h"
 

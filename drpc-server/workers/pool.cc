@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "client/wire/deadlines.h"
 #include "client/wire/reports.h"
 #include "client/worker/protocol.h"
 #include "trident/metrics/reports.h"

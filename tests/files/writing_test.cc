@@ -157,7 +157,8 @@ TEST_F(WritingTest, PartsThatCannotBeResumedHaveNoNames) {
   second.Commit({"b"});
   second.sink->Finish();
   const std::string saved = Writing({Path("o.csv")}, part(0)).Commit({"lost"});
-  EXPECT_THAT([&] { Writing({Path("o.csv")}, part(0, saved)).sink->Finish(); }, ThrowsMessage<Error>(HasSubstr("gone")));
+  EXPECT_THAT([&] { Writing({Path("o.csv")}, part(0, saved)).sink->Finish(); },
+              ThrowsMessage<Error>(HasSubstr("gone")));
 
   Writing first({Path("o.csv")}, part(0));
   first.Commit({"a"});

@@ -1,10 +1,8 @@
 """The Python client, and the C++ one behind the `drpc` command, with several servers."""
 
 import json
-import os
 import queue
 import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 

@@ -9,6 +9,7 @@ import pytest
 from checkout import BIN, command, succeed
 from waiting import PATIENCE, until
 
+WHO = 'functions: {who: [{map: {fn: constant, with: {value: "${me}"}, out: me}}, {reply: {text: me}}]}'
 FOLLOWER = """
 import sys, drpc
 client = drpc.Client(timeout=60)
@@ -35,7 +36,7 @@ class Name:
         names = "subjectAltName=DNS:fleet.test,IP:127.0.0.2,IP:127.0.0.3,IP:127.0.0.4"
         subprocess.run([*openssl, "-addext", names, "-keyout", key, "-out", pem], check=True, capture_output=True)
         tls = ("--tls-cert", pem, "--tls-key", key, "--thrift-port", -1, "--http-port", -1)
-        file.write_text('functions: {who: [{map: {fn: constant, with: {value: "${me}"}, out: me}}, {reply: {text: me}}]}')
+        file.write_text(WHO)
         self.port, self.servers = 0, {}
         for number in (2, 3, 4):
             same_port = ("--grpc-port", self.port) if self.port else ()

@@ -49,7 +49,9 @@ def run():
 def start_server():
     def start(*flags):
         words = [BIN / "drpc-server", "--grpc-port", "0", "--thrift-port", "0", "--http-port", "0", *map(str, flags)]
-        process = stack.enter_context(subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        process = stack.enter_context(
+            subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        )
         stack.callback(process.kill)
         server = Server(process)
         stack.callback(server.kill)

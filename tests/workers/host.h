@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "drpc-server/grpc/door.h"
-#include "drpc-server/workers/workers.h"
+#include "drpc-server/programs/workers.h"
 #include "tests/drpc-server/functions.h"
 
 namespace drpc {

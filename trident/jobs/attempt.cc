@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "trident/text/message.h"
+#include "trident/text/printable.h"
 
 namespace trident {
 namespace {
@@ -186,8 +187,7 @@ std::shared_ptr<Compiled> Attempt::Open(const StepPlan& step, bool begun, Takers
     const std::string cause(status.cause.message());
     auto told = std::make_shared<Definition>(*definition);
     told->source->open =
-        FixedSource({"job", "run", "step", "cause"},
-                    {{{status.job, status.id, status.failed_step, IsUtf8(cause) ? cause : Quote(cause)}}})
+        FixedSource({"job", "run", "step", "cause"}, {{{status.job, status.id, status.failed_step, Printable(cause)}}})
             .open;
     definition = std::move(told);
   }

@@ -100,9 +100,10 @@ class Attempt::Share {
     if (shared_.Owns(attempt_.start_.token)) return true;
     const std::string title = step_.definition->Title();
     if (!std::exchange(told_of_owner_, true)) {
-      attempt_.options_.log(Cat(title, " writes both files and a shared store, so only the server that began it can run ",
-                                "it, and this one waits. If that server is gone for good, cancel the run. To let others ",
-                                "take over, write the files in a step of their own"));
+      attempt_.options_.log(
+          Cat(title, " writes both files and a shared store, so only the server that began it can run ",
+              "it, and this one waits. If that server is gone for good, cancel the run. To let others ",
+              "take over, write the files in a step of their own"));
     }
     const std::string failure = shared_.OwnersFailure();
     // The owner may be about to go on from the failure that this run has already had.
@@ -112,8 +113,9 @@ class Attempt::Share {
 
   void TellOwnersFailure() {
     const JobStatus run = attempt_.record().status;
-    const std::string cause = Cat(step_.definition->Title(), " has failed on the only server that can run it, in attempt ",
-                                  run.attempts, ": ", std::string(run.cause.message()));
+    const std::string cause =
+        Cat(step_.definition->Title(), " has failed on the only server that can run it, in attempt ", run.attempts,
+            ": ", std::string(run.cause.message()));
     attempt_.Patiently([&] { shared_.SetOwnersFailure(attempt_.job_.Shown(cause)); });
   }
 

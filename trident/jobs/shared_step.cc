@@ -78,8 +78,8 @@ void SharedStep::CheckInput(Compiled& compiled, std::optional<size_t> completed)
   const std::string position = completed ? Record(compiled, *completed).position : "";
   // Another server may have read all of it.
   if (!position.empty()) check(position, *completed);
-  const Value first = position.empty() ? run_.records().Read(name)
-                                       : run_.Agree(name, Value::List({*completed, Bytes{position}}));
+  const Value first =
+      position.empty() ? run_.records().Read(name) : run_.Agree(name, Value::List({*completed, Bytes{position}}));
   if (!first.is_null()) check(first.items()[1].text(), first.items()[0].as_int());
 }
 

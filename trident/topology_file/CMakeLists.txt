@@ -6,6 +6,7 @@ drpc_library(
   connectors.cc
   document.cc
   file_connector.cc
+  file_context.cc
   functions.cc
   jobs.cc
   kafka_connector.cc
@@ -13,6 +14,7 @@ drpc_library(
   schema.cc
   settings.cc
   shape.cc
+  shared_stores.cc
   sql_connector.cc
   step_shapes.cc
   steps.cc

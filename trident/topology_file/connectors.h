@@ -1,34 +1,32 @@
-// The sources and sinks that a topology file can name. A new one is a function here, and a row in connectors.cc.
+// The sources and sinks that a topology file can name. A new one is a function that gives its Connector, declared
+// here and listed in connectors.cc. Everything here throws FileError.
 #pragma once
-
-#include <string>
 
 #include "trident/sink.h"
 #include "trident/source.h"
-#include "trident/topology_file.h"
-#include "trident/topology_file/settings.h"
+#include "trident/topology_file/file_context.h"
 
 namespace trident::yaml {
 
-// What the settings of a source or a sink are read against. Everything here throws FileError.
-class FileContext {
- public:
-  FileContext(const TopologyFileOptions& options, std::vector<std::string> files, const Node& root)
-      : options_(options), files_(std::move(files)), root_(root) {}
+// A `type` of source or sink, with its other keys.
+template <typename Spec>
+struct Connector {
+  using Read = Spec (*)(const Settings&, const FileContext&);
 
-  const TopologyFileOptions& options() const { return options_; }
-  const Node& root() const { return root_; }
+  Connector(const char* type, const char* help, const Keys& keys, Read reader)
+      : key(shape::OfType(type, help, keys)), read(reader) {}
 
-  // Where a path of the file leads: from the file's folder or, if it starts with a --set argument, from the working
-  // folder. An input that `files` covers is the uploaded copy. `text` is the part of the setting that is the path.
-  std::string OutputPath(const Setting& setting, const std::string& text) const;
-  std::string InputPath(const Setting& setting, const std::string& text) const;
-
- private:
-  const TopologyFileOptions& options_;
-  std::vector<std::string> files_;
-  const Node& root_;
+  Key key;
+  Read read;
 };
+
+Connector<SourceSpec> FileSourceConnector();
+Connector<SourceSpec> KafkaSourceConnector();
+Connector<SourceSpec> SqlSourceConnector();
+Connector<SinkSpec> FileSinkConnector();
+Connector<SinkSpec> KafkaSinkConnector();
+Connector<SinkSpec> SqlSinkConnector();
+Connector<SinkSpec> StdoutSinkConnector();
 
 // `fields`: a list of names, which get the type `untyped`, or a map from names to string, int, double, bool or any.
 Schema ReadFields(const Setting& fields, Type untyped);

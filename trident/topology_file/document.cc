@@ -15,6 +15,7 @@
 
 #include "absl/strings/ascii.h"
 #include "trident/text/message.h"
+#include "trident/text/printable.h"
 #include "trident/topology_file.h"
 
 namespace trident::yaml {
@@ -234,8 +235,7 @@ NodePtr Parse(std::string_view text) {
     FailTooDeep(error.mark.line + 1);
   } catch (const YAML::Exception& error) {
     const int line = std::max(error.mark.line + 1, 1);
-    throw FileError(line,
-                    Cat("this is not YAML: ", IsUtf8(error.msg) ? error.msg : Quote(error.msg), Hint(lines, line)));
+    throw FileError(line, Cat("this is not YAML: ", Printable(error.msg), Hint(lines, line)));
   }
   return builder.root();
 }

@@ -1,11 +1,11 @@
-#include "trident/topology_file/file_connector.h"
-
+// The `file` source, and the `file` and `stdout` sinks.
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "trident/connectors/files/names.h"
 #include "trident/files.h"
+#include "trident/topology_file/connectors.h"
 
 namespace trident::yaml {
 namespace {
@@ -64,8 +64,6 @@ Schema SpelledAsUsed(Schema header, const NamesInUse& names) {
   return header;
 }
 
-}  // namespace
-
 Keys FileSourceKeys() {
   return {
       {"path", shape::Text(), "A file, a glob, or - for standard input", kRequired},
@@ -84,10 +82,8 @@ Keys FileSourceKeys() {
 }
 
 Keys FileSinkKeys() { return {{"path", shape::Text(), "With .gz or .zst it is compressed", kRequired}, FormatKey()}; }
-Keys StdoutSinkKeys() { return {FormatKey()}; }
 
-SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
-  const Settings file(source);
+SourceSpec ReadFileSource(const Settings& file, const FileContext& context) {
   const Setting path = file.Get("path");
   FileSourceOptions options{.path = path.Text() == "-" ? "-" : context.InputPath(path, path.Text()),
                             .follow = file.Flag("follow"),
@@ -107,15 +103,26 @@ SourceSpec ReadFileSource(const Setting& source, const FileContext& context) {
   return spec;
 }
 
-SinkSpec ReadFileSink(const Setting& sink, const FileContext& context) {
-  const Settings file(sink);
+SinkSpec ReadFileSink(const Settings& file, const FileContext& context) {
   const Setting path = file.Get("path");
   return FileSink({path.Text() == "-" ? "-" : context.OutputPath(path, path.Text()), ReadFormat(file),
                    context.options().standard_output});
 }
 
-SinkSpec ReadStdoutSink(const Setting& sink, const FileContext& context) {
-  return FileSink({"-", ReadFormat(Settings(sink)), context.options().standard_output});
+SinkSpec ReadStdoutSink(const Settings& sink, const FileContext& context) {
+  return FileSink({"-", ReadFormat(sink), context.options().standard_output});
+}
+
+}  // namespace
+
+Connector<SourceSpec> FileSourceConnector() {
+  return {"file", "Reads files, or standard input", FileSourceKeys(), ReadFileSource};
+}
+
+Connector<SinkSpec> FileSinkConnector() { return {"file", "Writes a file", FileSinkKeys(), ReadFileSink}; }
+
+Connector<SinkSpec> StdoutSinkConnector() {
+  return {"stdout", "Writes to standard output", {FormatKey()}, ReadStdoutSink};
 }
 
 }  // namespace trident::yaml

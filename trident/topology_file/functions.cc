@@ -25,15 +25,10 @@ auto Plain(const Settings& /*with*/) {
   return kMake();
 }
 
-std::string TextOr(const Settings& with, std::string_view key, const std::string& otherwise) {
-  const std::optional<Setting> found = with.Find(key);
-  return found ? found->Text() : otherwise;
-}
-
 Function ReadSplit(const Settings& with) {
   const std::optional<Setting> pattern = with.Find("pattern");
   if (pattern && with.Find("separator")) with.Fail("give `separator` or `pattern`, not both");
-  return pattern ? SplitAtPattern(pattern->Text()) : Split(TextOr(with, "separator", " "));
+  return pattern ? SplitAtPattern(pattern->Text()) : Split(with.Text("separator", " "));
 }
 
 Key PatternKey(bool required) { return {"pattern", shape::Text(), "A regular expression, as RE2 reads it", required}; }
@@ -68,7 +63,7 @@ const std::vector<Builtin<Function>>& Functions() {
       {"to_string", "The value as text", Plain<ToString>},
       {"to_time",
        "The time in epoch milliseconds",
-       [](const Settings& with) { return ToTime(TextOr(with, "format", "")); },
+       [](const Settings& with) { return ToTime(with.Text("format")); },
        {{"format", shape::Text(), "As for strptime [ISO 8601]"}}},
       {"now", "The present time in epoch milliseconds", Plain<Now>},
       {"constant",

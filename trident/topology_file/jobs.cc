@@ -33,10 +33,6 @@ Shape FlowShape() {
   return shape::Either({shape::ListOf(stage), stage});
 }
 
-bool HasKey(const Setting& map, std::string_view key) {
-  return std::ranges::any_of(map.Entries(), [&](const auto& entry) { return entry.first.name() == key; });
-}
-
 class JobReader {
  public:
   JobReader(Topology& topology, const FileContext& context) : topology_(topology), context_(context) {}
@@ -89,7 +85,7 @@ class JobReader {
   void ReadFlow(const Setting& stages, const JobFlow& flow, const StepOptions& shared) {
     for (const Setting& stage : stages.node().kind == Node::Kind::kMap ? std::vector{stages} : stages.Items()) {
       if (stage.node().kind != Node::Kind::kMap) stage.node().Fail("a flow is a list of steps and splits, each a map");
-      if (HasKey(stage, "split")) {
+      if (stage.Peek("split")) {
         const std::vector<Setting> branches = Settings(stage.As(SplitShape())).Get("split").Items();
         const std::vector<JobFlow> flows = flow.Split(branches.size());
         for (size_t branch = 0; branch < branches.size(); ++branch) ReadFlow(branches[branch], flows[branch], shared);
@@ -130,8 +126,7 @@ void ReadJob(const Setting& job, Topology& topology, const FileContext& context,
 }
 
 void ReadUnreadyJob(const Setting& job, Topology& topology, const std::string& lack) {
-  const Job added(topology, job.name(),
-                  {.schedule = HasKey(job, "schedule") ? std::optional(Schedule()) : std::nullopt});
+  const Job added(topology, job.name(), {.schedule = job.Peek("schedule") ? std::optional(Schedule()) : std::nullopt});
   Blueprint::Of(topology)->jobs.back()->unready = absl::InvalidArgumentError(lack);
 }
 

@@ -1,8 +1,8 @@
-#include "trident/topology_file/kafka_connector.h"
-
+// The `kafka` source and sink.
 #include "absl/strings/str_join.h"
 #include "trident/functions/times.h"
 #include "trident/kafka.h"
+#include "trident/topology_file/connectors.h"
 
 namespace trident::yaml {
 namespace {
@@ -15,11 +15,6 @@ Keys TopicKeys() {
        "How a message's value is spelt [lines for one field, else jsonl]"},
       {"properties", shape::MapOf(shape::Any()), "librdkafka's settings, such as those of SASL and TLS"},
   };
-}
-
-std::string TextOrNothing(const Settings& settings, std::string_view key) {
-  const std::optional<Setting> setting = settings.Find(key);
-  return setting ? setting->Text() : "";
 }
 
 KafkaTopic ReadTopic(const Settings& kafka, const FileContext& context) {
@@ -48,8 +43,6 @@ int64_t ReadStart(const Setting& start) {
   return *time;
 }
 
-}  // namespace
-
 Keys KafkaSourceKeys() {
   return TopicKeys() +
          Keys{
@@ -74,15 +67,14 @@ Keys KafkaSinkKeys() {
                        };
 }
 
-SourceSpec ReadKafkaSource(const Setting& source, const FileContext& context) {
-  const Settings kafka(source);
+SourceSpec ReadKafkaSource(const Settings& kafka, const FileContext& context) {
   KafkaSourceOptions options{.topic = ReadTopic(kafka, context),
-                             .group = TextOrNothing(kafka, "group"),
+                             .group = kafka.Text("group"),
                              .format = ReadFormat(kafka),
-                             .key = TextOrNothing(kafka, "key"),
-                             .timestamp = TextOrNothing(kafka, "timestamp"),
-                             .partition = TextOrNothing(kafka, "partition"),
-                             .offset = TextOrNothing(kafka, "offset"),
+                             .key = kafka.Text("key"),
+                             .timestamp = kafka.Text("timestamp"),
+                             .partition = kafka.Text("partition"),
+                             .offset = kafka.Text("offset"),
                              .skip_deleted = kafka.Flag("skip_deleted")};
   if (const auto fields = kafka.Find("fields")) {
     options.fields = ReadFields(*fields, Type::kString);
@@ -95,13 +87,22 @@ SourceSpec ReadKafkaSource(const Setting& source, const FileContext& context) {
   return KafkaSource(std::move(options));
 }
 
-SinkSpec ReadKafkaSink(const Setting& sink, const FileContext& context) {
-  const Settings kafka(sink);
+SinkSpec ReadKafkaSink(const Settings& kafka, const FileContext& context) {
   return KafkaSink({.topic = ReadTopic(kafka, context),
                     .format = ReadFormat(kafka),
                     .fields = kafka.Names("fields"),
-                    .key = TextOrNothing(kafka, "key"),
-                    .timestamp = TextOrNothing(kafka, "timestamp")});
+                    .key = kafka.Text("key"),
+                    .timestamp = kafka.Text("timestamp")});
+}
+
+}  // namespace
+
+Connector<SourceSpec> KafkaSourceConnector() {
+  return {"kafka", "Reads a Kafka topic", KafkaSourceKeys(), ReadKafkaSource};
+}
+
+Connector<SinkSpec> KafkaSinkConnector() {
+  return {"kafka", "Writes to a Kafka topic", KafkaSinkKeys(), ReadKafkaSink};
 }
 
 }  // namespace trident::yaml

@@ -1,16 +1,16 @@
 #include "trident/topology_file/options.h"
 
 #include "trident/error.h"
+#include "trident/topology_file/shared_stores.h"
 
 namespace trident::yaml {
 namespace {
 
-enum class StoreKind : uint8_t { kEmbedded, kMemory, kRedis, kPostgres };
-
-std::shared_ptr<const SharedStore> ReadSharedStore(StoreKind kind, const Setting& url, const std::string& name) {
+std::shared_ptr<const SharedStore> ReadSharedStore(const std::string& type, const Setting& url,
+                                                   const std::string& name) {
   const std::string& text = url.Text();
   try {
-    return (kind == StoreKind::kRedis ? RedisStore : PostgresStore)(text, name);
+    return SharedStoreOf(type, text, name);
   } catch (const Error& error) {
     url.node().Fail(error.what());
   }
@@ -47,7 +47,9 @@ Shape OnErrorShape() {
 
 Keys StateOptionKeys() {
   const Key ttl{"ttl", shape::Duration(), "How long an entry lasts after it was written"};
-  const Shape type = shape::Choice({"embedded", "memory", "redis", "postgres"});
+  std::vector<std::string> types = SharedStoreTypes();
+  types.insert(types.begin(), {"embedded", "memory"});
+  const Shape type = shape::Choice(types);
   const Shape store = shape::Map({
       {"type", type, "The kind of store [embedded]"},
       {"url", shape::Text(), "Where Redis or PostgreSQL is"},
@@ -84,9 +86,10 @@ StateOptions ReadStateOptions(const Settings& state) {
     url = store.Find("url");
     name = store.Find("name");
   }
-  const auto kind = type ? static_cast<StoreKind>(type->OneOf("store")) : StoreKind::kEmbedded;
-  options.memory = kind == StoreKind::kMemory;
-  if (kind == StoreKind::kRedis || kind == StoreKind::kPostgres) {
+  if (type) type->OneOf("store");
+  const std::string kind = type ? type->Text() : "embedded";
+  options.memory = kind == "memory";
+  if (kind != "embedded" && !options.memory) {
     if (!url) type->node().Fail("this store needs a `url`, as in `store: {type: redis, url: \"redis://HOST\"}`");
     options.shared = ReadSharedStore(kind, *url, name ? name->Text() : "");
   } else if (const std::optional<Setting>& stray = url ? url : name) {

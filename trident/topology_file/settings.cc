@@ -111,6 +111,13 @@ std::vector<std::pair<Setting, int>> Setting::Entries() const {
   return entries;
 }
 
+std::optional<Setting> Setting::Peek(std::string_view key) const {
+  for (const auto& [value, line] : Entries()) {
+    if (value.name() == key) return value;
+  }
+  return std::nullopt;
+}
+
 Settings::Settings(const Setting& map) : map_(map), keys_(&KeysIn(map, Shape::Kind::kMap)) {
   for (const auto& [value, line] : map.Entries()) {
     if (std::ranges::count(*keys_, value.name(), &Key::name) != 0) continue;
@@ -137,6 +144,11 @@ Setting Settings::Get(std::string_view key) const {
   std::optional<Setting> found = Find(key);
   if (!found) Fail(Cat(Spoken(map_.name()), " needs the key `", key, "`"));
   return *std::move(found);
+}
+
+std::string Settings::Text(std::string_view key, const std::string& otherwise) const {
+  const std::optional<Setting> found = Find(key);
+  return found ? found->Text() : otherwise;
 }
 
 std::vector<std::string> Settings::Names(std::string_view key) const {

@@ -41,6 +41,9 @@ class Setting {
   // The same among the choices of its shape.
   size_t OneOf(std::string_view what) const;
 
+  // The value of one of a map's keys, before it is known which others it may have.
+  std::optional<Setting> Peek(std::string_view key) const;
+
   // Null is an empty list or map.
   std::vector<Setting> Items() const;
   // Each is named by its key, and comes with its key's line.
@@ -61,6 +64,7 @@ class Settings {
   Setting Get(std::string_view key) const;
 
   // Empty or false if the key is missing.
+  std::string Text(std::string_view key, const std::string& otherwise = "") const;
   std::vector<std::string> Names(std::string_view key) const;
   bool Flag(std::string_view key) const;
 

@@ -1,7 +1,7 @@
-#include "trident/topology_file/sql_connector.h"
-
+// The `sql` source and sink.
 #include "trident/sql.h"
 #include "trident/text/message.h"
+#include "trident/topology_file/connectors.h"
 
 namespace trident::yaml {
 namespace {
@@ -89,8 +89,6 @@ class QueryBuilder {
   bool string_has_argument_ = false;
 };
 
-}  // namespace
-
 Keys SqlSourceKeys() {
   return {
       UrlKey(),
@@ -108,8 +106,7 @@ Keys SqlSinkKeys() {
   };
 }
 
-SourceSpec ReadSqlSource(const Setting& source, const FileContext& context) {
-  const Settings sql(source);
+SourceSpec ReadSqlSource(const Settings& sql, const FileContext& context) {
   SqlSourceOptions options{.url = ReadUrl(sql.Get("url"), context, true)};
   const Setting query = sql.Get("query");
   if (query.Text().empty()) {
@@ -128,12 +125,19 @@ SourceSpec ReadSqlSource(const Setting& source, const FileContext& context) {
   return SqlSource(std::move(options));
 }
 
-SinkSpec ReadSqlSink(const Setting& sink, const FileContext& context) {
-  const Settings sql(sink);
+SinkSpec ReadSqlSink(const Settings& sql, const FileContext& context) {
   SqlSinkOptions options{
       .url = ReadUrl(sql.Get("url"), context, false), .table = sql.Get("table").Text(), .keys = sql.Names("keys")};
   if (const auto mode = sql.Find("mode")) options.mode = static_cast<SqlMode>(mode->OneOf("mode"));
   return SqlSink(std::move(options));
 }
+
+}  // namespace
+
+Connector<SourceSpec> SqlSourceConnector() {
+  return {"sql", "Reads the rows of a query", SqlSourceKeys(), ReadSqlSource};
+}
+
+Connector<SinkSpec> SqlSinkConnector() { return {"sql", "Writes to a table that exists", SqlSinkKeys(), ReadSqlSink}; }
 
 }  // namespace trident::yaml

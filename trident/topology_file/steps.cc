@@ -156,8 +156,8 @@ Stream ReadSinkStep(Cursor& at, const Setting& body) {
   if (at.context.is_function) {
     body.node().Fail("only a stream has sinks; a function writes with `state_update` or `persistent_aggregate`");
   }
-  const auto is_state = [](const auto& entry) { return entry.first.name() == "type" && entry.first.Text() == "state"; };
-  if (std::ranges::none_of(body.Entries(), is_state)) return at.stream.Sink(ReadSink(body, at.context.file));
+  if (const auto type = body.Peek("type"); !type || type->Text() != "state")
+    return at.stream.Sink(ReadSink(body, at.context.file));
   const Settings step(body.As(StateSink().shape));
   return at.stream.StatePut(at.Written(step), step.Get("keys").Names());
 }

@@ -1,4 +1,4 @@
-#include "drpc-server/jobs/deployment_jobs.h"
+#include "drpc-server/deployments/deployment_jobs.h"
 
 #include "drpc-server/gateway/as_admin.h"
 #include "drpc-server/gateway/gateway.h"

@@ -1,4 +1,4 @@
-#include "drpc-server/workers/workers.h"
+#include "drpc-server/programs/workers.h"
 
 #include <list>
 #include <mutex>
