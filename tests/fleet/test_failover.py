@@ -7,7 +7,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from certificates import certificate
 from checkout import BIN, WORDS, command, succeed
 from fleet_support import listed
 from freezing import freeze, thaw

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from certificates import certificate
 from checkout import BIN, command, succeed
 from waiting import PATIENCE, until
 
@@ -31,10 +32,8 @@ class Name:
 
     def __init__(self, start, folder):
         self.folder = folder
-        pem, key, file = folder / "pem", folder / "key", folder / "who.yaml"
-        openssl = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=me".split()
-        names = "subjectAltName=DNS:fleet.test,IP:127.0.0.2,IP:127.0.0.3,IP:127.0.0.4"
-        subprocess.run([*openssl, "-addext", names, "-keyout", key, "-out", pem], check=True, capture_output=True)
+        file = folder / "who.yaml"
+        pem, key = certificate(folder, "me", hosts="DNS:fleet.test,IP:127.0.0.2,IP:127.0.0.3,IP:127.0.0.4")
         tls = ("--tls-cert", pem, "--tls-key", key, "--thrift-port", -1, "--http-port", -1)
         file.write_text(WHO)
         self.port, self.servers = 0, {}
@@ -70,8 +69,8 @@ def test_a_name_stands_for_all_its_addresses(name):
     assert succeed("execute", "who", env=name.env) in ("at2", "at3")
     reports = succeed("status", "who", "--json", env=name.env).splitlines()
     assert [json.loads(line)["server"] for line in reports] == [name.servers[number].address for number in (2, 3)]
-    unknown = command("execute", "who", "--server", f"other.test:{name.port}", env=name.env)
-    assert f"cannot reach other.test:{name.port}: " in unknown.stderr
+    unknown = f"{'x' * 64}.test:{name.port}"  # Too long for DNS, so that no name server is waited for.
+    assert f"cannot reach {unknown}: " in command("execute", "who", "--server", unknown, env=name.env).stderr
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": name.env}
     with subprocess.Popen(["timeout", str(PATIENCE), sys.executable, "-c", FOLLOWER], **pipes) as follower:
