@@ -16,6 +16,7 @@ drpc_library(
   data/dense_index.cc
   data/hash.cc
   data/json_reader.cc
+  data/json_shape.cc
   data/json_writer.cc
   data/key_table.cc
   data/keys.cc
@@ -34,6 +35,7 @@ drpc_library(
   execution/run_schedule.cc
   execution/threads.cc
   execution/timers.cc
+  functions/class_chain.cc
   functions/collect.cc
   functions/count_distinct.cc
   functions/constant.cc
@@ -48,8 +50,11 @@ drpc_library(
   functions/relay.cc
   functions/select.cc
   functions/separators.cc
+  functions/simd_text.cc
+  functions/simple_pattern.cc
   functions/split.cc
   functions/text.cc
+  functions/times.cc
   jobs/attempt.cc
   jobs/attempt_shared.cc
   jobs/cron.cc

@@ -1,11 +1,11 @@
 #include <charconv>
-#include <chrono>
 #include <cmath>
 #include <optional>
 
-#include "absl/strings/ascii.h"
 #include "absl/time/time.h"
 #include "trident/builtins.h"
+#include "trident/data/digits.h"
+#include "trident/functions/fetch_ahead.h"
 #include "trident/functions/times.h"
 #include "trident/functions/unary.h"
 #include "trident/text/message.h"
@@ -13,24 +13,24 @@
 namespace trident {
 namespace {
 
-absl::string_view Spelling(ValueView value) {
-  const absl::string_view text(value.text().data(), value.text().size());
-  return !text.empty() && text.front() > ' ' && text.back() > ' ' ? text : absl::StripAsciiWhitespace(text);
-}
-
 [[noreturn]] void Refuse(ValueView value, std::string_view wanted) {
   throw Error(Cat("cannot convert ", Describe(value), " to ", wanted));
 }
 
 template <typename Number>
 std::optional<Number> Parse(ValueView value) {
-  if (!value.has_text()) return std::nullopt;
-  absl::string_view text = Spelling(value);
-  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  Number parsed = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), parsed);
-  return error == std::errc() && end == text.end() ? std::optional(parsed) : std::nullopt;
+  return value.has_text() ? ParseNumber<Number>(WithoutSpaces(value.text())) : std::nullopt;
 }
+
+// The quick part of a Unary.
+template <auto kReadPlain>
+constexpr auto kReadPlainTexts = [](std::span<const ValueView> values, auto* numbers, Arena& /*arena*/) {
+  size_t row = 0;
+  for (; row < values.size() && values[row].has_text() && kReadPlain(values[row].text(), numbers[row]); ++row) {
+    FetchAhead(values, row);
+  }
+  return row;
+};
 
 int64_t AsInt(ValueView value) {
   if (value.type() == Type::kInt || value.type() == Type::kBool) return value.as_int();
@@ -61,69 +61,6 @@ ValueView AsString(ValueView value, Arena& arena) {
   return arena.CopyText(ToJson(value));
 }
 
-// Reads a date, then perhaps a time to the minute, the second or a fraction, then perhaps a zone. Abseil would need a
-// try for each of these forms, at ten times the cost of each.
-class IsoReader {
- public:
-  explicit IsoReader(absl::string_view text) : text_(text) {}
-
-  std::optional<int64_t> Milliseconds() {
-    const int year = Number(4, 9999);
-    const bool extended = Take("-");
-    const int month = Number(2, 12);
-    valid_ &= Take("-") == extended;
-    const std::chrono::year_month_day date = std::chrono::year(year) / month / Number(2, 31);
-    int64_t milliseconds = 0;
-    if (Take("Tt ")) {
-      milliseconds = Minutes() * 60'000;
-      if (Take(":") || (!extended && AtDigit())) milliseconds += Seconds();
-      Take(" ");
-      if (Take("+")) {
-        milliseconds -= Minutes() * 60'000;
-      } else if (Take("-")) {
-        milliseconds += Minutes() * 60'000;
-      } else {
-        Take("Zz");
-      }
-    }
-    if (!valid_ || !text_.empty() || !date.ok()) return std::nullopt;
-    return std::chrono::sys_days(date).time_since_epoch().count() * 86'400'000 + milliseconds;
-  }
-
- private:
-  bool AtDigit() const { return !text_.empty() && absl::ascii_isdigit(text_[0]); }
-
-  bool Take(std::string_view any_of) {
-    if (text_.empty() || std::ranges::find(any_of, text_[0]) == any_of.end()) return false;
-    text_.remove_prefix(1);
-    return true;
-  }
-
-  int Number(int digits, int most) {
-    int number = 0;
-    for (; digits > 0 && AtDigit(); --digits, text_.remove_prefix(1)) number = number * 10 + (text_[0] - '0');
-    valid_ &= digits == 0 && number <= most;
-    return number;
-  }
-
-  int64_t Minutes() {
-    const int64_t hours = Number(2, 23);
-    return hours * 60 + (Take(":") || AtDigit() ? Number(2, 59) : 0);
-  }
-
-  int64_t Seconds() {
-    int64_t milliseconds = int64_t{Number(2, 60)} * 1000;
-    if (Take(".,")) {
-      valid_ &= AtDigit();
-      for (int64_t unit = 100; AtDigit(); unit /= 10) milliseconds += unit * Number(1, 9);
-    }
-    return milliseconds;
-  }
-
-  absl::string_view text_;
-  bool valid_ = true;
-};
-
 int64_t AsTime(ValueView value, const std::string& format) {
   if (format.empty()) {
     if (value.type() == Type::kInt) return value.as_int();
@@ -141,15 +78,16 @@ int64_t AsTime(ValueView value, const std::string& format) {
 
 }  // namespace
 
-std::optional<int64_t> ReadIsoTime(ValueView text) { return IsoReader(Spelling(text)).Milliseconds(); }
-
 Function ToInt() {
-  return Unary<Type::kInt>("to_int", Type::kAny, [](ValueView value, Arena& /*arena*/) { return AsInt(value); });
+  return Unary<Type::kInt>(
+      "to_int", Type::kAny, [](ValueView value, Arena& /*arena*/) { return AsInt(value); }, 1,
+      kReadPlainTexts<ReadPlainInt>);
 }
 
 Function ToDouble() {
-  return Unary<Type::kDouble>("to_double", Type::kAny,
-                              [](ValueView value, Arena& /*arena*/) { return AsDouble(value); });
+  return Unary<Type::kDouble>(
+      "to_double", Type::kAny, [](ValueView value, Arena& /*arena*/) { return AsDouble(value); }, 1,
+      kReadPlainTexts<ReadPlainDouble>);
 }
 
 Function ToString() {

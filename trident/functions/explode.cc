@@ -1,4 +1,5 @@
 #include "trident/builtins.h"
+#include "trident/functions/fetch_ahead.h"
 
 namespace trident {
 namespace {
@@ -6,21 +7,39 @@ namespace {
 class Exploder final : public Kernel {
  public:
   Progress Process(const Chunk& in, Output& out) override {
-    for (; row_ < in.rows; ++row_, next_ = 0) {
-      const ValueView list = in[0].views()[row_];
-      if (list.is_null()) continue;
-      if (list.type() != Type::kList) internal::ThrowWrongType(Type::kList, list);
-      const size_t count = std::min(list.items().size() - next_, out.room());
-      std::ranges::copy(list.items().subspan(next_, count), out[0].Extend<ValueView>(count));
-      out.origins().resize(out[0].size(), row_);
-      next_ += count;
-      if (next_ < list.items().size()) return Progress::kMore;
+    const ValueView* const lists = in[0].views();
+    const size_t most = std::min<size_t>(out.room(), kNoRow) + next_;
+    size_t found = 0;
+    size_t end = row_;
+    for (; end < in.rows && found <= most; ++end) found += ItemsOf(lists[end]).size();
+    const size_t count = std::min(found, most) - next_;
+    ValueView* item = out[0].Extend<ValueView>(count);
+    const ValueView* const last = item + count;
+    uint32_t* origin = out.origins().Extend(count);
+    size_t next = next_;
+    for (uint32_t row = row_; row < end; ++row, next = 0) {
+      FetchAhead({lists, in.rows}, row);
+      for (const std::span<const ValueView> items = lists[row].items(); next < items.size(); ++next) {
+        if (item == last) {
+          row_ = row;
+          next_ = next;
+          return Progress::kMore;
+        }
+        *item++ = items[next];
+        *origin++ = row;
+      }
     }
-    row_ = 0;
+    row_ = next_ = 0;
     return Progress::kDone;
   }
 
  private:
+  // Null has none.
+  static std::span<const ValueView> ItemsOf(ValueView list) {
+    if (list.type() != Type::kList && !list.is_null()) internal::ThrowWrongType(Type::kList, list);
+    return list.items();
+  }
+
   uint32_t row_ = 0;
   size_t next_ = 0;
 };

@@ -9,6 +9,8 @@
 namespace trident {
 namespace {
 
+using internal::Select;
+
 // The outcomes that an operator accepts.
 uint8_t Accepted(const std::string& op) {
   constexpr std::array<std::string_view, 7> kByBits = {"", "<", "==", "<=", ">", "!=", ">="};
@@ -24,12 +26,12 @@ bool SameKind(Type a, Type b) {
   return kind(a) == kind(b);
 }
 
-class Comparison {
+class Comparison final : public Kernel {
  public:
   Comparison(uint8_t accepted, Value bar) : accepted_(accepted), bar_(std::move(bar)) {}
 
-  void operator()(const Chunk& in, Output& out) const {
-    const Column& column = in[0];
+  Progress Process(const Chunk& in, Output& out) override {
+    const Column column = untag_(in[0], in.rows);
     const bool plain = column.nulls == nullptr;
     Buffer<uint32_t>& kept = out.origins();
     kept.reserve(in.rows);
@@ -40,6 +42,7 @@ class Comparison {
     } else {
       SelectEach(in, out);
     }
+    return Progress::kDone;
   }
 
  private:
@@ -86,6 +89,48 @@ class Comparison {
 
   uint8_t accepted_;
   Value bar_;
+  Untagger untag_;
+};
+
+// Drops those of the rows kept so far for which `drop(row)` holds.
+void Narrow(Buffer<uint32_t>& kept, auto drop) {
+  kept.resize(std::remove_if(kept.begin(), kept.end(), drop) - kept.begin());
+}
+
+void KeepNotNull(const Chunk& in, Output& out) {
+  Buffer<uint32_t>& kept = out.origins();
+  if (in[0].is_numbers() && in[0].nulls == nullptr) {
+    kept.resize(in.rows);
+    SelectAll(in.rows, kept.data());
+  } else {
+    in[0].Visit([&](auto values) { Select(in.rows, out, [values](size_t row) { return !values[row].is_null(); }); });
+  }
+  for (const Column& column : in.columns.subspan(1)) Narrow(kept, [&](uint32_t row) { return column[row].is_null(); });
+}
+
+class Equality final : public Kernel {
+ public:
+  Progress Process(const Chunk& in, Output& out) override {
+    const Column first = untag_first_(in[0], in.rows);
+    const Column last = untag_last_(in.columns.back(), in.rows);
+    Buffer<uint32_t>& kept = out.origins();
+    if (first.type == Type::kInt && last.type == Type::kInt && first.nulls == nullptr && last.nulls == nullptr) {
+      kept.reserve(in.rows);
+      kept.resize(SelectEqual(first.ints(), last.ints(), in.rows, kept.data()));
+    } else {
+      first.Visit([&](auto firsts) {
+        last.Visit([&](auto lasts) { Select(in.rows, out, [=](size_t row) { return firsts[row] == lasts[row]; }); });
+      });
+    }
+    for (size_t field = 1; field + 1 < in.columns.size(); ++field) {
+      Narrow(kept, [&](uint32_t row) { return in[field][row] != first[row]; });
+    }
+    return Progress::kDone;
+  }
+
+ private:
+  Untagger untag_first_;
+  Untagger untag_last_;
 };
 
 class Negation final : public Kernel {
@@ -106,44 +151,20 @@ class Negation final : public Kernel {
   std::vector<uint8_t> keep_;
 };
 
-template <typename Body>
-Predicate OfSeveral(std::string name, size_t least, Body body) {
-  return Predicate({std::move(name), false, [least, body](const Binding& binding) {
-                      binding.ExpectIn(std::max(binding.in.size(), least));
-                      return BoundFunction{.shape = Shape::kFilter, .make = MakeStateless(body)};
+// A filter of one field or more.
+Predicate OfSeveral(std::string name, decltype(BoundFunction::make) make) {
+  return Predicate({std::move(name), false, [make = std::move(make)](const Binding& binding) {
+                      binding.ExpectIn(std::max<size_t>(binding.in.size(), 1));
+                      return BoundFunction{.shape = Shape::kFilter, .make = make};
                     }});
 }
 
 }  // namespace
 
-Predicate NotNull() {
-  return OfSeveral("not_null", 1, [](const Chunk& in, Output& out) {
-    Buffer<uint32_t>& kept = out.origins();
-    if (in[0].is_numbers() && in[0].nulls == nullptr) {
-      kept.resize(in.rows);
-      SelectAll(in.rows, kept.data());
-    } else {
-      in[0].Visit([&](auto values) { Select(in.rows, out, [values](size_t row) { return !values[row].is_null(); }); });
-    }
-    for (const Column& column : in.columns.subspan(1)) {
-      kept.resize(std::remove_if(kept.begin(), kept.end(), [&](uint32_t row) { return column[row].is_null(); }) -
-                  kept.begin());
-    }
-  });
-}
+Predicate NotNull() { return OfSeveral("not_null", MakeStateless(&KeepNotNull)); }
 
 Predicate Equals() {
-  return OfSeveral("equals", 1, [](const Chunk& in, Output& out) {
-    in[0].Visit([&](auto firsts) {
-      in.columns.back().Visit(
-          [&](auto lasts) { Select(in.rows, out, [=](size_t row) { return firsts[row] == lasts[row]; }); });
-    });
-    Buffer<uint32_t>& kept = out.origins();
-    for (size_t field = 1; field + 1 < in.columns.size(); ++field) {
-      const auto differs = [&](uint32_t row) { return in[field][row] != in[0][row]; };
-      kept.resize(std::remove_if(kept.begin(), kept.end(), differs) - kept.begin());
-    }
-  });
+  return OfSeveral("equals", [](Lane& /*lane*/) { return std::make_unique<Equality>(); });
 }
 
 Predicate CompareTo(std::string op, Value value) {
@@ -157,7 +178,9 @@ Predicate CompareTo(std::string op, Value value) {
                                         "; convert the field, or write the value as ", TypeName(held)));
                       }
                       return BoundFunction{.shape = Shape::kFilter,
-                                           .make = MakeStateless(Comparison(Accepted(op), value))};
+                                           .make = [accepted = Accepted(op), value](Lane& /*lane*/) {
+                                             return std::make_unique<Comparison>(accepted, value);
+                                           }};
                     }});
 }
 

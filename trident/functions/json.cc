@@ -1,5 +1,6 @@
 #include "trident/builtins.h"
 #include "trident/data/json_reader.h"
+#include "trident/data/json_shape.h"
 #include "trident/execution/run.h"
 
 namespace trident {
@@ -42,25 +43,46 @@ ValueView Walk(ValueView value, const JsonPath& path) {
 
 class FieldsReader final : public Kernel {
  public:
-  FieldsReader(Budget& budget, const std::vector<JsonPath>& paths) : json_(budget), paths_(paths) {}
+  FieldsReader(Budget& budget, const std::vector<JsonPath>& paths)
+      : json_(budget), paths_(paths), values_(paths.size() + 1), columns_(paths.size()) {}
 
   Progress Process(const Chunk& in, Output& out) override {
+    const size_t fields = paths_.size();
+    for (size_t field = 0; field < fields; ++field) columns_[field] = out[field].Extend<ValueView>(in.rows);
     for (size_t row = 0; row < in.rows; ++row) {
-      out.CheckStop();
-      // A list or a map, as from an earlier step of this kind, needs no parsing.
-      const ValueView value = in[0][row];
-      const bool parsed = value.is_null() || value.has_items();
-      if (!parsed) json_.Parse(internal::TextOf(value));
-      for (size_t field = 0; field < paths_.size(); ++field) {
-        *out[field].Extend<ValueView>(1) = parsed ? Walk(value, paths_[field]) : json_.At(paths_[field], out.arena());
+      if (const ValueView value = in[0][row]; Fits(value, out.arena())) {
+        for (size_t field = 0; field < fields; ++field) columns_[field][row] = values_[field];
+      } else {
+        ReadInFull(value, row, out);
       }
     }
     return Progress::kDone;
   }
 
  private:
+  bool Fits(ValueView value, Arena& arena) {
+    if (value.type() != Type::kString || value.text().empty()) return false;
+    return shape_.Read(value.text().begin(), value.text().end(), values_.data(), arena) == value.text().end();
+  }
+
+  void ReadInFull(ValueView value, size_t row, Output& out) {
+    out.CheckStop();
+    // A list or a map, as from an earlier step of this kind, needs no parsing.
+    if (value.is_null() || value.has_items()) {
+      for (size_t field = 0; field < paths_.size(); ++field) columns_[field][row] = Walk(value, paths_[field]);
+      return;
+    }
+    json_.Parse(internal::TextOf(value));
+    for (size_t field = 0; field < paths_.size(); ++field) columns_[field][row] = json_.At(paths_[field], out.arena());
+    shape_.Offer(value.text(), paths_);
+    std::ranges::fill(values_, ValueView());
+  }
+
   JsonReader json_;
+  JsonShape shape_;
   const std::vector<JsonPath>& paths_;
+  std::vector<ValueView> values_;
+  std::vector<ValueView*> columns_;
 };
 
 }  // namespace

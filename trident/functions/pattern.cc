@@ -2,25 +2,23 @@
 
 #include "trident/builtins.h"
 #include "trident/execution/lane.h"
-#include "trident/functions/unary.h"
+#include "trident/function.h"
+#include "trident/functions/fetch_ahead.h"
 #include "trident/text/message.h"
 
 namespace trident {
 namespace {
 
-class Matcher final : public Kernel {
+class Extractor final : public Kernel {
  public:
-  Matcher(std::shared_ptr<const RE2> pattern, size_t fields)
-      : pattern_(std::move(pattern)), groups_(fields == 0 ? 0 : pattern_->NumberOfCapturingGroups() + 1) {}
+  explicit Extractor(Pattern pattern) : pattern_(std::move(pattern)), groups_(pattern_.groups() + 1) {}
 
   Progress Process(const Chunk& in, Output& out) override {
+    const std::span values(in[0].views(), in.rows);
     for (uint32_t row = 0; row < in.rows; ++row) {
       out.CheckStop();
-      const ValueView value = in[0][row];
-      if (value.is_null()) continue;
-      const std::string_view text = internal::TextOf(value);
-      if (!pattern_->Match(text, 0, text.size(), RE2::UNANCHORED, groups_.data(), static_cast<int>(groups_.size())))
-        continue;
+      FetchAhead(values, row);
+      if (values[row].is_null() || !pattern_.Find(internal::TextOf(values[row]), 0, groups_)) continue;
       for (size_t field = 0; field < out.width(); ++field) {
         const re2::StringPiece group = groups_[groups_.size() - out.width() + field];
         out[field].Add(group.data() == nullptr ? ValueView() : ValueView(View(group)));
@@ -31,17 +29,34 @@ class Matcher final : public Kernel {
   }
 
  private:
-  std::shared_ptr<const RE2> pattern_;
+  const Pattern pattern_;
   std::vector<re2::StringPiece> groups_;
 };
 
-BoundFunction BindMatcher(const Binding& binding, const std::shared_ptr<const RE2>& pattern, Shape shape) {
+class Matcher final : public Kernel {
+ public:
+  explicit Matcher(Pattern pattern) : pattern_(std::move(pattern)) {}
+
+  Progress Process(const Chunk& in, Output& out) override {
+    internal::Select(in.rows, out, [&, values = std::span(in[0].views(), in.rows)](size_t row) {
+      out.CheckStop();
+      FetchAhead(values, row);
+      return !values[row].is_null() && pattern_.Find(internal::TextOf(values[row]), 0, {});
+    });
+    return Progress::kDone;
+  }
+
+ private:
+  const Pattern pattern_;
+};
+
+template <typename Finder>
+BoundFunction BindFinder(const Binding& binding, const Pattern& pattern, Shape shape) {
   binding.ExpectIn(1);
   binding.ExpectType(0, Type::kString);
   return {.types = std::vector(binding.out.size(), Type::kString),
           .shape = shape,
-          .make = [pattern, fields = binding.out.size()](
-                      Lane& lane) { return std::make_unique<Matcher>(PatternFor(lane, pattern), fields); },
+          .make = [pattern](Lane& lane) { return std::make_unique<Finder>(pattern.For(lane)); },
           .cost = 16};
 }
 
@@ -56,8 +71,10 @@ std::shared_ptr<const RE2> CompilePattern(std::string_view pattern) {
   return compiled;
 }
 
-std::shared_ptr<const RE2> PatternFor(const Lane& lane, const std::shared_ptr<const RE2>& shared) {
-  return lane.index() == 0 ? shared : CompilePattern(shared->pattern());
+Pattern Pattern::For(const Lane& lane) const {
+  Pattern own = *this;
+  if (lane.index() != 0) own.full_ = CompilePattern(full_->pattern());
+  return own;
 }
 
 size_t NextCharacter(std::string_view text, size_t at) {
@@ -69,15 +86,15 @@ size_t NextCharacter(std::string_view text, size_t at) {
 
 Function Regex(std::string pattern) {
   return Function({"regex", false, [pattern = std::move(pattern)](const Binding& binding) {
-                     const std::shared_ptr<const RE2> compiled = CompilePattern(pattern);
-                     binding.ExpectOut(std::max(compiled->NumberOfCapturingGroups(), 1));
-                     return BindMatcher(binding, compiled, Shape::kMany);
+                     const Pattern compiled(pattern);
+                     binding.ExpectOut(std::max<size_t>(compiled.groups(), 1));
+                     return BindFinder<Extractor>(binding, compiled, Shape::kMany);
                    }});
 }
 
 Predicate Matches(std::string pattern) {
   return Predicate({"matches", false, [pattern = std::move(pattern)](const Binding& binding) {
-                      return BindMatcher(binding, CompilePattern(pattern), Shape::kFilter);
+                      return BindFinder<Matcher>(binding, Pattern(pattern), Shape::kFilter);
                     }});
 }
 

@@ -41,6 +41,38 @@ size_t SelectDoubles(const double* values, size_t rows, double bar, uint8_t acce
   return SelectAny(values, rows, bar, accepted, kept);
 }
 
+size_t SelectEqualInts(const int64_t* a, const int64_t* b, size_t rows, uint32_t* kept) {
+  const hn::CappedTag<int64_t, 8> tag;
+  uint32_t* next = kept;
+  for (size_t first = 0; first < rows; first += 64) {
+    const size_t count = std::min<size_t>(rows - first, 64);
+    uint64_t equal = 0;
+    for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+      equal |= BitsOf(tag, hn::Eq(hn::LoadU(tag, a + first + i), hn::LoadU(tag, b + first + i))) << i;
+    }
+    next = WritePlaces(equal & ~uint64_t{0} >> (64 - count), first, next);
+  }
+  return next - kept;
+}
+
+// A number's view is its type and then its bits. Returns whether all have the first one's type.
+bool CopyNumbers(const ValueView* values, size_t rows, uint64_t* words) {
+  const hn::CappedTag<uint64_t, 8> tag;
+  const Type type = values[0].type();
+  const auto wanted = hn::Set(tag, static_cast<uint64_t>(type));
+  auto differences = hn::Zero(tag);
+  size_t row = 0;
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    hn::Vec<decltype(tag)> types;
+    hn::Vec<decltype(tag)> bits;
+    hn::LoadInterleaved2(tag, reinterpret_cast<const uint64_t*>(values + row), types, bits);
+    differences = hn::Or(differences, hn::Xor(types, wanted));
+    hn::StoreU(bits, tag, words + row);
+  }
+  for (; row < rows && values[row].type() == type; ++row) words[row] = values[row].as_int();
+  return row == rows && hn::AllTrue(tag, hn::Eq(differences, hn::Zero(tag)));
+}
+
 template <typename T>
 HWY_INLINE void CountUpAny(T first, size_t count, T* numbers) {
   const hn::CappedTag<T, 64 / sizeof(T)> tag;
@@ -68,6 +100,17 @@ size_t SelectNumbers(const int64_t* values, size_t rows, int64_t bar, uint8_t ac
 
 size_t SelectNumbers(const double* values, size_t rows, double bar, uint8_t accepted, uint32_t* kept) {
   return TRIDENT_DISPATCH(SelectDoubles)(values, rows, bar, accepted, kept);
+}
+
+size_t SelectEqual(const int64_t* a, const int64_t* b, size_t rows, uint32_t* kept) {
+  return TRIDENT_DISPATCH(SelectEqualInts)(a, b, rows, kept);
+}
+
+Column Untagger::operator()(const Column& column, size_t rows) {
+  if (column.is_numbers() || rows == 0 || !column.views()[0].is_number()) return column;
+  words_.resize(std::max(words_.size(), rows + 8));
+  if (!TRIDENT_DISPATCH(CopyNumbers)(column.views(), rows, words_.data())) return column;
+  return {column.views()[0].type(), words_.data()};
 }
 
 void SelectAll(size_t rows, uint32_t* kept) { TRIDENT_DISPATCH(CountUpRows)(rows, kept); }

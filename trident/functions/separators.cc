@@ -11,7 +11,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "trident/data/bits-inl.h"
+#include "trident/functions/separators-inl.h"
 
 namespace trident {
 
@@ -23,45 +23,27 @@ uint64_t NonWordBytes(std::string_view text, size_t block, uint64_t non_ascii);
 HWY_BEFORE_NAMESPACE();
 namespace trident::HWY_NAMESPACE {
 
-struct BlockMasks {
-  uint64_t separators = 0;
-  uint64_t non_ascii = 0;
-};
+// A bit for each byte of the block at `block` that is a separator's.
+HWY_INLINE uint64_t SeparatorsAt(const Separators& separators, std::string_view text, size_t block) {
+  const BlockMasks masks = Classify(separators, reinterpret_cast<const uint8_t*>(text.data()) + block);
+  const uint64_t inside = FirstBits(text.size() - block);
+  uint64_t found = masks.separators;
+  if (const uint64_t others = masks.non_ascii & inside; others != 0) {
+    if (separators.non_ascii == Separators::NonAscii::kAll) found |= others;
+    if (separators.non_ascii == Separators::NonAscii::kAllButWordCharacters) found |= NonWordBytes(text, block, others);
+  }
+  return found & inside;
+}
 
-HWY_INLINE BlockMasks Classify(const Separators& separators, const uint8_t* bytes) {
-  BlockMasks masks;
-#if HWY_TARGET == HWY_SCALAR
-  for (size_t i = 0; i < 64; ++i) {
-    masks.separators |= uint64_t{separators.Has(bytes[i])} << i;
-    masks.non_ascii |= uint64_t{bytes[i] >= 0x80} << i;
-  }
-#else
-  alignas(16) static constexpr std::array<uint8_t, 16> kBits = {1, 2, 4, 8, 16, 32, 64, 128};
-  const hn::CappedTag<uint8_t, 64> tag;
-  for (size_t i = 0; i < 64; i += hn::Lanes(tag)) {
-    const auto block = hn::LoadU(tag, bytes + i);
-    const auto by_low =
-        hn::TableLookupBytes(hn::LoadDup128(tag, separators.bitmap.data()), hn::And(block, hn::Set(tag, 15)));
-    const auto by_high = hn::TableLookupBytes(hn::LoadDup128(tag, kBits.data()), hn::ShiftRight<4>(block));
-    masks.separators |= BitsOf(tag, hn::Ne(hn::And(by_low, by_high), hn::Zero(tag))) << i;
-    masks.non_ascii |= BitsOf(tag, hn::TestBit(block, hn::Set(tag, 0x80))) << i;
-  }
-#endif
-  return masks;
+uint64_t FindFirstSeparators(const Separators& separators, std::string_view text) {
+  return SeparatorsAt(separators, text, 0);
 }
 
 size_t FindEdges(const Separators& separators, std::string_view text, uint32_t* edges) {
   uint32_t* next = edges;
   uint64_t in_piece = 0;
   for (size_t block = 0; block < text.size(); block += 64) {
-    const BlockMasks masks = Classify(separators, reinterpret_cast<const uint8_t*>(text.data()) + block);
-    const uint64_t inside = text.size() - block >= 64 ? ~uint64_t{0} : (uint64_t{1} << (text.size() - block)) - 1;
-    uint64_t pieces = ~masks.separators & inside;
-    if (const uint64_t others = masks.non_ascii & inside; others != 0) {
-      if (separators.non_ascii == Separators::NonAscii::kAll) pieces &= ~others;
-      if (separators.non_ascii == Separators::NonAscii::kAllButWordCharacters)
-        pieces &= ~NonWordBytes(text, block, others);
-    }
+    const uint64_t pieces = ~SeparatorsAt(separators, text, block) & FirstBits(text.size() - block);
     next = WritePlaces(pieces ^ (pieces << 1 | in_piece), block, next);
     in_piece = pieces >> 63;
   }
@@ -111,6 +93,8 @@ size_t Separators::Next(std::string_view text, size_t from) const {
   }
   return std::min(from, text.size());
 }
+
+uint64_t Separators::Among(std::string_view text) const { return TRIDENT_DISPATCH(FindFirstSeparators)(*this, text); }
 
 size_t Separators::FindPieces(std::string_view text, uint32_t* edges) const {
   return TRIDENT_DISPATCH(FindEdges)(*this, text, edges);

@@ -17,6 +17,9 @@ struct Separators {
   // Where the first separator from `from` on starts, or the text's end.
   size_t Next(std::string_view text, size_t from) const;
 
+  // A bit for each of the first 64 bytes of a padded text that is a separator's.
+  uint64_t Among(std::string_view text) const;
+
   // Writes where each piece starts and then where it ends, and returns the number of pieces. `text` is padded, and
   // `edges` has room for 64 more than that.
   size_t FindPieces(std::string_view text, uint32_t* edges) const;

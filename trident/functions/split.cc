@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "trident/builtins.h"
 #include "trident/execution/run.h"
+#include "trident/functions/fetch_ahead.h"
 #include "trident/functions/pattern.h"
 #include "trident/functions/separators.h"
 #include "trident/text.h"
@@ -20,6 +21,7 @@ class Splitter final : public Kernel {
     for (; row_ < in.rows; ++row_, place_ = 0) {
       const ValueView value = in[0].views()[row_];
       if (value.is_null()) continue;
+      FetchAhead({in[0].views(), in.rows}, row_);
       // Bytes need checking only once.
       const std::string_view text = place_ == 0 ? internal::TextOf(value) : value.text();
       while (place_ < text.size()) {
@@ -85,7 +87,7 @@ struct PatternFinder {
   size_t operator()(std::string_view text, size_t from, Output& out) const {
     out.CheckStop();
     re2::StringPiece match;
-    for (size_t at = from; at < text.size() && pattern->Match(text, at, text.size(), RE2::UNANCHORED, &match, 1);) {
+    for (size_t at = from; at < text.size() && pattern.Find(text, at, {&match, 1});) {
       const size_t start = match.data() - text.data();
       if (start + match.size() > from) {
         AddPiece(text, from, start, out);
@@ -98,7 +100,7 @@ struct PatternFinder {
     return text.size();
   }
 
-  std::shared_ptr<const RE2> pattern;
+  Pattern pattern;
 };
 
 template <typename MakeFinder>
@@ -126,20 +128,6 @@ bool CanOverlap(std::string_view separator) {
   return false;
 }
 
-// The characters of a pattern that is one character or class, perhaps repeated with +, and that treats all characters
-// beyond ASCII alike. Empty pieces are dropped, so the + changes nothing.
-std::optional<Separators> AsClass(const RE2& pattern) {
-  static const RE2 one_class(
-      R"re((?:\\[dDsSwWtnrfv[:punct:] ]|\[\^?(?:\\[dDsSwWtnrfv[:punct:] ]|[\t -Z^-~])+\]|[^\\^$.|?*+()[\]{}[:^ascii:]])\+?)re");
-  if (!RE2::FullMatch(pattern.pattern(), one_class)) return std::nullopt;
-  Separators separators;
-  for (uint8_t ascii = 0; ascii < 0x80; ++ascii) {
-    if (RE2::FullMatch(std::string(1, static_cast<char>(ascii)), pattern)) separators.Add(ascii);
-  }
-  if (RE2::FullMatch("é", pattern)) separators.non_ascii = Separators::NonAscii::kAll;
-  return separators;
-}
-
 }  // namespace
 
 Function Split(std::string separator) {
@@ -163,11 +151,12 @@ Function Split(std::string separator) {
 
 Function SplitAtPattern(std::string pattern) {
   return Function({"split", false, [pattern = std::move(pattern)](const Binding& binding) {
-                     const std::shared_ptr<const RE2> compiled = CompilePattern(pattern);
-                     if (const std::optional<Separators> separators = AsClass(*compiled))
+                     const Pattern compiled(pattern);
+                     // Empty pieces are dropped, so it changes nothing if the class is repeated.
+                     if (const std::optional<Separators> separators = compiled.AsClass())
                        return BindClass(binding, *separators);
-                     BoundFunction bound = BindSplitter(
-                         binding, [compiled](Lane& lane) { return PatternFinder{PatternFor(lane, compiled)}; });
+                     BoundFunction bound =
+                         BindSplitter(binding, [compiled](Lane& lane) { return PatternFinder{compiled.For(lane)}; });
                      bound.cost = 16;
                      return bound;
                    }});

@@ -2,32 +2,14 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
-#include <bit>
-#include <cstring>
-
 #include "trident/builtins.h"
+#include "trident/functions/simd_text.h"
 #include "trident/functions/unary.h"
 
 namespace trident {
 namespace {
 
 using internal::TextOf;
-
-constexpr uint64_t kOnes = 0x0101010101010101;
-constexpr uint64_t kHighBits = 0x80 * kOnes;
-
-// Calls `use(word, place)` for each 8 bytes of a padded text, with zeros beyond its end.
-template <typename Use>
-void ForEachWord(std::string_view text, Use use) {
-  uint64_t word;
-  size_t place = 0;
-  for (; place + 8 <= text.size(); place += 8) {
-    std::memcpy(&word, text.data() + place, 8);
-    use(word, place);
-  }
-  std::memcpy(&word, text.data() + place, 8);
-  use(word & ((uint64_t{1} << 8 * (text.size() - place)) - 1), place);
-}
 
 // The rules of no particular language, whatever the process's locale.
 const UCaseMap* RootCaseMap() {
@@ -39,7 +21,7 @@ const UCaseMap* RootCaseMap() {
 }
 
 template <bool kUpper>
-std::string_view MapUnicodeCase(std::string_view text, std::span<char> room, Arena& arena) {
+std::string_view MapUnicodeCase(std::string_view text, Arena& arena) {
   if (text.size() > INT32_MAX / 3)
     throw Error(absl::StatusCode::kResourceExhausted, "a text is too long to change its case");
   const auto map = [text](std::span<char> out) -> size_t {
@@ -50,6 +32,7 @@ std::string_view MapUnicodeCase(std::string_view text, std::span<char> room, Are
     if (U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR) throw Error(u_errorName(status));
     return size;
   };
+  std::span<char> room(arena.Allocate(text.size()), text.size());
   const size_t size = map(room);
   if (size <= room.size()) return {room.data(), size};
   room = {arena.Allocate(size), size};
@@ -57,19 +40,13 @@ std::string_view MapUnicodeCase(std::string_view text, std::span<char> room, Are
 }
 
 template <bool kUpper>
-ValueView MapCase(ValueView value, Arena& arena) {
-  const std::string_view text = TextOf(value);
-  char* const mapped = arena.Allocate(text.size());
-  uint64_t seen = 0;
-  ForEachWord(text, [&](uint64_t word, size_t place) {
-    constexpr uint64_t kFirst = kUpper ? U'a' : U'A';
-    const uint64_t letters = ((word + (0x80 - kFirst) * kOnes) ^ (word + (0x80 - kFirst - 26) * kOnes)) & kHighBits;
-    const uint64_t changed = word ^ letters >> 2;
-    std::memcpy(mapped + place, &changed, 8);
-    seen |= word;
-  });
-  if ((seen & kHighBits) == 0) return std::string_view(mapped, text.size());
-  return MapUnicodeCase<kUpper>(text, {mapped, text.size()}, arena);
+Function MapCase(std::string name) {
+  return Unary<Type::kString>(
+      std::move(name), Type::kString,
+      [](ValueView value, Arena& arena) { return MapUnicodeCase<kUpper>(TextOf(value), arena); }, 1,
+      [](std::span<const ValueView> values, ValueView* results, Arena& arena) {
+        return FlipAsciiCase(values, kUpper ? 'a' : 'A', arena, results);
+      });
 }
 
 bool IsSpace(UChar32 character) {
@@ -96,28 +73,17 @@ ValueView TrimText(ValueView value, Arena& /*arena*/) {
   return text;
 }
 
-[[gnu::always_inline]] inline int64_t LengthOf(ValueView value) {
+// Of anything but a string.
+int64_t SizeOf(ValueView value) {
   if (value.type() == Type::kBytes) return std::ssize(value.text());
-  if (value.has_items()) return std::ssize(value.items()) / (value.type() == Type::kMap ? 2 : 1);
-  const std::string_view text = TextOf(value);
-  size_t trailing = 0;
-  ForEachWord(text, [&](uint64_t word, size_t /*place*/) {
-    trailing += ((word & ~(word << 1) & kHighBits) >> 7) * kOnes >> 56;
-  });
-  return static_cast<int64_t>(text.size() - trailing);
+  if (!value.has_items()) internal::ThrowWrongType(Type::kString, value);
+  return std::ssize(value.items()) / (value.type() == Type::kMap ? 2 : 1);
 }
 
 }  // namespace
 
-Function Lower() {
-  return Unary<Type::kString>("lower", Type::kString,
-                              [](ValueView value, Arena& arena) { return MapCase<false>(value, arena); });
-}
-
-Function Upper() {
-  return Unary<Type::kString>("upper", Type::kString,
-                              [](ValueView value, Arena& arena) { return MapCase<true>(value, arena); });
-}
+Function Lower() { return MapCase<false>("lower"); }
+Function Upper() { return MapCase<true>("upper"); }
 
 Function Trim() {
   return Unary<Type::kString>("trim", Type::kString,
@@ -125,7 +91,11 @@ Function Trim() {
 }
 
 Function Length() {
-  return Unary<Type::kInt>("length", Type::kAny, [](ValueView value, Arena& /*arena*/) { return LengthOf(value); });
+  return Unary<Type::kInt>(
+      "length", Type::kAny, [](ValueView value, Arena& /*arena*/) { return SizeOf(value); }, 1,
+      [](std::span<const ValueView> values, int64_t* results, Arena& /*arena*/) {
+        return CountCharacters(values, results);
+      });
 }
 
 Function Append(std::string text) {

@@ -30,13 +30,19 @@ auto MakeStateless(Body body) {
   };
 }
 
-// A function of one value: `convert(value, arena)`, which is not called for null and gives a value of type kOut.
-template <Type kOut, typename Convert>
-Function Unary(std::string name, Type takes, Convert convert, size_t cost = 1) {
-  const auto body = [convert](const Chunk& in, Output& out) {
+// A function of one value: `convert(value, arena)`, which is not called for null and gives a value of type kOut. Tagged
+// values first go to `quick(values, results, arena)`, if there is one, which does the same for some leading ones and
+// returns their number.
+template <Type kOut, typename Convert, typename Quick = std::nullptr_t>
+Function Unary(std::string name, Type takes, Convert convert, size_t cost = 1, [[maybe_unused]] Quick quick = {}) {
+  const auto body = [=](const Chunk& in, Output& out) {
     in[0].Visit([&, rows = in.rows](auto values) {
       auto* results = out[0].Extend<StoredAs<kOut>>(rows);
       for (size_t row = 0; row < rows; ++row) {
+        if constexpr (!std::is_null_pointer_v<Quick> && std::is_pointer_v<decltype(values)>) {
+          row += quick(std::span(values + row, rows - row), results + row, out.arena());
+          if (row == rows) break;
+        }
         if (const ValueView value = values[row]; value.is_null()) {
           out[0].SetNull(row);
         } else {
@@ -51,18 +57,6 @@ Function Unary(std::string name, Type takes, Convert convert, size_t cost = 1) {
                      binding.ExpectType(0, takes);
                      return BoundFunction{.types = {kOut}, .make = MakeStateless(body), .cost = cost};
                    }});
-}
-
-// Keeps the rows for which `keep(row)` holds, with no branch on the outcome.
-template <typename Keep>
-void Select(size_t rows, Output& out, Keep keep) {
-  uint32_t* const kept = out.origins().Extend(rows);
-  size_t count = 0;
-  for (uint32_t row = 0; row < rows; ++row) {
-    kept[count] = row;
-    count += static_cast<size_t>(keep(row));
-  }
-  out.origins().resize(count);
 }
 
 }  // namespace trident

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "trident/lua/interpreter.h"
 #include "trident/text/message.h"
 
@@ -23,18 +24,20 @@ std::string ParameterFor(const std::string& field) {
 
 }  // namespace
 
-std::string Compile(const std::string& body, std::span<const std::string> fields, const std::string& extra) {
+std::vector<std::string> ParametersFor(std::span<const std::string> fields, const std::string& extra) {
   std::vector<std::string> names;
   for (const std::string& field : fields) names.push_back(ParameterFor(field));
   if (!extra.empty()) names.push_back(extra);
-  std::string parameters;
   for (const std::string& name : names) {
     if (std::ranges::count(names, name) > 1) throw Error(Cat("two parameters would have the Lua name ", Quote(name)));
-    parameters += Cat(parameters.empty() ? "" : ", ", name);
   }
+  return names;
+}
+
+std::string Compile(const std::string& body, std::span<const std::string> parameters) {
   // Being constants, the three cannot carry anything from one row to the next. The body starts on line 1.
-  const std::string whole =
-      Cat("local _ENV <const>, with <const>, emit <const> = ...; return function(", parameters, ") ", body, "\nend");
+  const std::string whole = Cat("local _ENV <const>, with <const>, emit <const> = ...; return function(",
+                                absl::StrJoin(parameters, ", "), ") ", body, "\nend");
 
   const std::unique_ptr<lua_State, decltype(&lua_close)> state(luaL_newstate(), lua_close);
   if (state == nullptr) throw std::bad_alloc();

@@ -118,6 +118,8 @@ void Interpreter::Load(lua_State* state, const Source& source) {
   lua_rawsetp(state, LUA_REGISTRYINDEX, &kFunctions);
   lua_pushvalue(state, 1);
   lua_rawsetp(state, LUA_REGISTRYINDEX, &kGlobals);
+  // What a script makes mostly dies with its row, and this collector frees it while it is still in the cache.
+  lua_gc(state, LUA_GCGEN, 0, 0);
 }
 
 void Interpreter::ForgetGlobals(lua_State* state) {

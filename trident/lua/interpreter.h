@@ -27,8 +27,11 @@ struct Source {
   Value with;
 };
 
-// Throws Error if `body` is not Lua. `fields` and then `extra` become its parameters.
-std::string Compile(const std::string& body, std::span<const std::string> fields, const std::string& extra = "");
+// The Lua names of `fields`, and then `extra` unless it is empty. Throws Error if two are the same.
+std::vector<std::string> ParametersFor(std::span<const std::string> fields, const std::string& extra);
+
+// Throws Error if `body` is not Lua.
+std::string Compile(const std::string& body, std::span<const std::string> parameters);
 
 // A sandboxed Lua state with a step's functions loaded. Nothing that a script does to it is seen by the next, so it
 // serves one run after another, on one thread at a time.

@@ -108,6 +108,9 @@ void Push(lua_State* state, ValueView value) {
   }
 }
 
-ValueView Read(lua_State* state, int index, Arena& arena) { return ReadAt(state, index, arena, 0); }
+ValueView Read(lua_State* state, int index, Arena& arena) {
+  if (lua_isinteger(state, index) != 0) return lua_tointeger(state, index);
+  return ReadAt(state, index, arena, 0);
+}
 
 }  // namespace trident::lua

@@ -11,7 +11,6 @@ drpc_library(
   file.cc
   format_names.cc
   header.cc
-  json_shape.cc
   layout.cc
   parse_cells.cc
   parse_json.cc

@@ -1,52 +1,37 @@
 #include "trident/connectors/files/cells.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "trident/data/digits.h"
 #include "trident/text/message.h"
 
 namespace trident::files {
 namespace {
-
-template <typename Number>
-std::optional<ValueView> Parse(std::string_view text) {
-  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
-}
 
 std::optional<ValueView> ParseInt(std::string_view text, char point) {
   // 12.0 and 12.00 are 12, but 12.000 is twelve thousand in much of the world.
   if (const size_t at = text.find(point); at != std::string_view::npos) {
     if (text.substr(at + 1) == "0" || text.substr(at + 1) == "00") text = text.substr(0, at);
   }
-  return Parse<int64_t>(text);
+  return ParseNumber<int64_t>(text);
 }
 
 std::optional<ValueView> ParseWithComma(std::string_view text) {
   if (text.find('.') != std::string_view::npos) return std::nullopt;
   std::string with_point(text);
   std::ranges::replace(with_point, ',', '.');
-  return Parse<double>(with_point);
+  return ParseNumber<double>(with_point);
 }
 
 }  // namespace
-
-std::string_view WithoutSpaces(std::string_view text) {
-  while (!text.empty() && absl::ascii_isspace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && absl::ascii_isspace(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 std::optional<ValueView> Convert(std::string_view text, Type type, bool decimal_comma) {
   text = WithoutSpaces(text);
   if (text.empty()) return ValueView();
   if (type == Type::kInt) return ParseInt(text, decimal_comma ? ',' : '.');
-  if (type == Type::kDouble) return decimal_comma ? ParseWithComma(text) : Parse<double>(text);
+  if (type == Type::kDouble) return decimal_comma ? ParseWithComma(text) : ParseNumber<double>(text);
   if (bool truth = false; type == Type::kBool && absl::SimpleAtob({text.data(), text.size()}, &truth)) return truth;
   return std::nullopt;
 }
@@ -65,7 +50,7 @@ bool NeedsGuard(std::string_view text) {
   const char c = text[first];
   if (c != '+' && c != '-') return c == '=' || c == '@' || c == '\t' || c == '\r';
   const std::string_view rest = text.substr(first + 1);
-  return rest.empty() || (!absl::ascii_isdigit(rest[0]) && rest[0] != '.') || !Parse<double>(rest);
+  return rest.empty() || (!absl::ascii_isdigit(rest[0]) && rest[0] != '.') || !ParseNumber<double>(rest);
 }
 
 std::optional<std::string_view> Unquote(std::string_view cell, bool crlf, Arena& arena) {

@@ -4,6 +4,7 @@
 
 #include "trident/connectors/files/cells.h"
 #include "trident/connectors/files/piece.h"
+#include "trident/data/digits.h"
 #include "trident/text/message.h"
 
 namespace trident::files {
@@ -139,13 +140,9 @@ class CellParser {
       const size_t column = layout_.columns[field];
       ColumnBuilder& builder = out_[field];
       if (type == Type::kInt) {
-        int64_t* const ints = builder.Extend<int64_t>(rows);
-        ForEachCell(column, rows, first_cell, [&](size_t row, std::string_view cell) {
-          if (ReadPlainInt(cell, ints[row])) return;
-          const ValueView value = Converted(cell, field, first_cell(row));
-          ints[row] = value.as_int();
-          if (value.is_null()) builder.SetNull(row);
-        });
+        FillNumbers<ReadPlainInt>(field, builder.Extend<int64_t>(rows), rows, first_cell);
+      } else if (type == Type::kDouble && !layout_.decimal_comma) {
+        FillNumbers<ReadPlainDouble>(field, builder.Extend<double>(rows), rows, first_cell);
       } else if (IsConverted(type)) {
         ForEachCell(column, rows, first_cell,
                     [&](size_t row, std::string_view cell) { builder.Add(Converted(cell, field, first_cell(row))); });
@@ -154,6 +151,16 @@ class CellParser {
         ForEachCell(column, rows, first_cell, [views](size_t row, std::string_view cell) { views[row] = cell; });
       }
     }
+  }
+
+  template <auto kReadPlain, typename Number, typename FirstCell>
+  void FillNumbers(size_t field, Number* numbers, size_t rows, FirstCell first_cell) {
+    ForEachCell(layout_.columns[field], rows, first_cell, [&](size_t row, std::string_view cell) {
+      if (kReadPlain(cell, numbers[row])) return;
+      const ValueView value = Converted(cell, field, first_cell(row));
+      numbers[row] = std::bit_cast<Number>(value.as_int());
+      if (value.is_null()) out_[field].SetNull(row);
+    });
   }
 
   ValueView Converted(std::string_view cell, size_t field, size_t first) {

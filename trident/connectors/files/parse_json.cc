@@ -3,18 +3,13 @@
 #include <cmath>
 
 #include "trident/connectors/files/cells.h"
-#include "trident/connectors/files/json_shape.h"
 #include "trident/connectors/files/piece.h"
 #include "trident/data/json_reader.h"
+#include "trident/data/json_shape.h"
 #include "trident/text/message.h"
 
 namespace trident::files {
 namespace {
-
-// Learning a shape costs about as much as this many rows gain by it.
-constexpr size_t kRowsPerLesson = 16;
-// Rows with more keys than this take too long to learn.
-constexpr size_t kLongestLesson = 1 << 13;
 
 class JsonParser {
  public:
@@ -41,10 +36,8 @@ class JsonParser {
     const bool utf8 = IsUtf8(piece_.text);
     const char newline = layout_.dialect.newline;
     for (const char* at = piece_.text.begin(); at != piece_.text.end();) {
-      const char* end = shape_.Read(at, newline, values_.data());
-      if (end != nullptr && Store()) [[likely]] {
-        ++quick_rows_;
-      } else {
+      const char* end = shape_.Read(at, piece_.text.end() - 1, values_.data(), out_.arena());
+      if (end == nullptr || *end != newline || !Store()) [[unlikely]] {
         end = at + std::string_view(at, piece_.text.end()).find(newline);
         if (!layout_.dialect.IsBlank(at)) ParseInFull({at, end}, utf8, bad);
       }
@@ -120,15 +113,7 @@ class JsonParser {
         TakeOther(json_.Root(out_.arena()));
       }
       if (!Store()) throw Error(Misfit(layout_.schema[misfit_->field], values_[misfit_ - targets_.data()]));
-      // A shape is kept for as long as it fits some rows.
-      if (object && utf8 && row.size() <= kLongestLesson && rows_ >= next_lesson_) {
-        const bool useful = quick_rows_ > rows_since_lesson() / 2;
-        if (!useful) shape_.Learn(row, paths_);
-        pause_ = useful ? kRowsPerLesson : 2 * pause_;
-        next_lesson_ = rows_ + pause_;
-        last_lesson_ = rows_;
-        quick_rows_ = 0;
-      }
+      if (utf8) shape_.Offer(row, paths_);
     } catch (const Error& error) {
       const std::string_view text = WithoutSpaces(row);
       const bool spread = text == "{" || text == "[" || text.starts_with("[{");
@@ -136,8 +121,6 @@ class JsonParser {
     }
     std::ranges::fill(values_, ValueView());
   }
-
-  size_t rows_since_lesson() const { return rows_ - last_lesson_; }
 
   void CheckKeys(ValueView row) const {
     for (auto items = row.items(); !items.empty(); items = items.subspan(2)) {
@@ -175,11 +158,6 @@ class JsonParser {
   size_t rows_ = 0;
   std::vector<std::pair<size_t, size_t>> nulls_;
   const Target* misfit_ = nullptr;
-
-  size_t quick_rows_ = 0;
-  size_t last_lesson_ = 0;
-  size_t next_lesson_ = 0;
-  size_t pause_ = kRowsPerLesson;
 };
 
 }  // namespace

@@ -56,6 +56,18 @@ inline std::string_view FirstText(const Chunk& in, size_t row) {
   return value.has_text() ? value.text() : std::string_view();
 }
 
+// Keeps the rows for which `keep(row)` holds, with no branch on the outcome.
+template <typename Keep>
+void Select(size_t rows, Output& out, Keep keep) {
+  uint32_t* const kept = out.origins().Extend(rows);
+  size_t count = 0;
+  for (uint32_t row = 0; row < rows; ++row) {
+    kept[count] = row;
+    count += static_cast<size_t>(keep(row));
+  }
+  out.origins().resize(count);
+}
+
 // For a kernel that cannot pause within a row. Given one long text, it runs on a thread of its own, and the rows that
 // it ends with Output::EndRow go on to the next steps meanwhile, a block at a time.
 std::unique_ptr<Kernel> Relayed(std::unique_ptr<Kernel> kernel, Lane& lane);
@@ -89,27 +101,42 @@ class LambdaKernel final : public Kernel {
   }
 
  private:
-  Progress ProcessRows(const Chunk in, Output& out, auto apply) {
+  Progress ProcessRows(const Chunk in, Output& out, auto apply)
+    requires(kShape == Shape::kOneToOne)
+  {
+    const auto write = Results<typename Types::Result>::Writer(out, in.rows);
+    for (size_t row = 0; row < in.rows; ++row) {
+      out.CheckStop();
+      const bool called = apply(
+          row, [&](auto... values) { write(row, function_(std::move(values)...), {out.arena(), FirstText(in, row)}); });
+      for (size_t field = 0; !called && field < out.width(); ++field) out[field].SetNull(row);
+    }
+    return Progress::kDone;
+  }
+
+  Progress ProcessRows(const Chunk in, Output& out, auto apply)
+    requires(kShape == Shape::kFilter)
+  {
+    Select(in.rows, out, [&](size_t row) {
+      out.CheckStop();
+      bool kept = false;
+      apply(row, [&](auto... values) { kept = static_cast<bool>(function_(std::move(values)...)); });
+      return kept;
+    });
+    return Progress::kDone;
+  }
+
+  Progress ProcessRows(const Chunk in, Output& out, auto apply)
+    requires(kShape == Shape::kMany)
+  {
     for (size_t row = std::exchange(next_row_, 0); row < in.rows; ++row) {
       out.CheckStop();
-      if constexpr (kShape == Shape::kMany) {
-        if (out.room() == 0) {
-          next_row_ = row;
-          return Progress::kMore;
-        }
-        typename Types::Last emitter(out, row, FirstText(in, row));
-        apply(row, [&](auto... values) { function_(std::move(values)..., emitter); });
-      } else if constexpr (kShape == Shape::kFilter) {
-        apply(row, [&](auto... values) {
-          if (function_(std::move(values)...)) out.origins().push_back(row);
-        });
-      } else {
-        const bool called = apply(row, [&](auto... values) {
-          Results<typename Types::Result>::Write(function_(std::move(values)...), out,
-                                                 {out.arena(), FirstText(in, row)});
-        });
-        for (size_t field = 0; !called && field < out.width(); ++field) out[field].Add(nullptr);
+      if (out.room() == 0) {
+        next_row_ = row;
+        return Progress::kMore;
       }
+      typename Types::Last emitter(out, row, FirstText(in, row));
+      apply(row, [&](auto... values) { function_(std::move(values)..., emitter); });
     }
     return Progress::kDone;
   }

@@ -192,25 +192,47 @@ void ForEachRow(const Chunk& in, Use use) {
   });
 }
 
-// `column` has T's type.
+// Rows that are added to a column of T's type, to be filled in.
 template <typename T>
-[[gnu::always_inline]] inline void Put(ColumnBuilder& column, const auto& value, Keeper keeper) {
-  const ValueView converted = Convert<T>::To(value, keeper);
-  if constexpr (std::same_as<Stored<T>, ValueView>) {
-    *column.Extend<ValueView>(1) = converted;
-  } else if constexpr (Convert<T>::kNullable) {
-    column.Add(converted);
-  } else {
-    *column.Extend<Stored<T>>(1) = Convert<Stored<T>>::From(converted);
+class Cells {
+ public:
+  Cells(ColumnBuilder& column, size_t rows)
+      : column_(column), first_(column.size()), values_(column.Extend<Stored<T>>(rows)) {}
+
+  // `value` comes from Convert<T>::To.
+  [[gnu::always_inline]] void Set(size_t row, ValueView value) const {
+    if constexpr (std::same_as<Stored<T>, ValueView>) {
+      values_[row] = value;
+    } else if (Convert<T>::kNullable && value.is_null()) {
+      column_.SetNull(first_ + row);
+    } else {
+      values_[row] = Convert<Stored<T>>::From(value);
+    }
   }
+
+ private:
+  ColumnBuilder& column_;
+  size_t first_;
+  Stored<T>* values_;
+};
+
+template <typename T>
+[[gnu::always_inline]] inline void Put(ColumnBuilder& column, const T& value, Keeper keeper) {
+  const ValueView converted = Convert<T>::To(value, keeper);
+  Cells<T>(column, 1).Set(0, converted);
 }
 
-// The fields of what a function returns: one, or those of a std::tuple or std::pair.
+// The fields of what a function returns: one, or those of a std::tuple or std::pair. Write adds a row. Writer adds
+// `rows`, and returns `write(row, result, keeper)`, which fills one in.
 template <typename T>
 struct Results {
   static std::vector<Type> Types() { return {Convert<T>::kType}; }
   [[gnu::always_inline]] static void Write(const T& value, Output& out, Keeper keeper) {
     Put<T>(out[0], value, keeper);
+  }
+  static auto Writer(Output& out, size_t rows) {
+    return [cells = Cells<T>(out[0], rows)](size_t row, const T& value, Keeper keeper)
+               __attribute__((always_inline)) { cells.Set(row, Convert<T>::To(value, keeper)); };
   }
 };
 
@@ -218,10 +240,16 @@ template <template <typename...> typename Several, typename... Ts>
   requires requires { std::tuple_size<Several<Ts...>>::value; }
 struct Results<Several<Ts...>> {
   static std::vector<Type> Types() { return {Convert<Ts>::kType...}; }
-  static void Write(const Several<Ts...>& values, Output& out, Keeper keeper) {
-    [&]<size_t... kFields>(std::index_sequence<kFields...>) {
-      (Put<Ts>(out[kFields], std::get<kFields>(values), keeper), ...);
-    }(std::index_sequence_for<Ts...>());
+  static void Write(const Several<Ts...>& values, Output& out, Keeper keeper) { Writer(out, 1)(0, values, keeper); }
+  static auto Writer(Output& out, size_t rows) { return WriterOf(out, rows, std::index_sequence_for<Ts...>()); }
+
+ private:
+  template <size_t... kFields>
+  static auto WriterOf(Output& out, size_t rows, std::index_sequence<kFields...> /*fields*/) {
+    const std::tuple<Cells<Ts>...> cells = {Cells<Ts>(out[kFields], rows)...};
+    return [cells](size_t row, const Several<Ts...>& values, Keeper keeper) {
+      (std::get<kFields>(cells).Set(row, Convert<Ts>::To(std::get<kFields>(values), keeper)), ...);
+    };
   }
 };
 
