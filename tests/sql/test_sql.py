@@ -108,6 +108,17 @@ def test_refused_rows_are_skipped(db, job, mode):
     assert "drpc_stage" not in done.stderr
 
 
+@pytest.mark.parametrize("mode", ["append", "upsert", "replace"])
+def test_a_batch_of_several_copies(postgres, job, mode):
+    postgres.run("CREATE TABLE t (k INT PRIMARY KEY, n INT CHECK (n <> 2500), filler TEXT)")
+    keys = 4000 if mode == "upsert" else 6000
+    rows = f"SELECT n % {keys} AS k, n, repeat('x', 1000) AS filler FROM generate_series(0, 5999) n"
+    assert "t_n_check" in job(query(postgres, rows), into(postgres, "t", mode=mode)).failure()
+    assert postgres.rows("SELECT count(*) FROM t") == [[0]]
+    job(query(postgres, rows), into(postgres, "t", mode=mode), skip_limit=1).output()
+    assert postgres.rows("SELECT count(*), sum(n) FROM t") == [[keys - 1, sum(range(6000 - keys, 6000)) - 2500]]
+
+
 @pytest.mark.parametrize("durable", [False, True])
 def test_a_failed_replace_keeps_the_old_rows(db, job, tmp_path, durable):
     db.run("CREATE TABLE t (n INT CHECK (n <> 25)); INSERT INTO t VALUES (-1)")

@@ -35,7 +35,11 @@ class Delivering final : public Sink {
     part.rows.Clear();
   }
 
-  Work Finish(size_t /*round*/, Lane& /*lane*/) override { return {}; }
+  Work Finish(size_t /*round*/, Lane& /*lane*/) override {
+    if (StreamSink* const sink = run_.stream_batch()->sinks[sink_]) sink->Flush();
+    return {};
+  }
+
   void Reset() override {}
 
  private:

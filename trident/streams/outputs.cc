@@ -65,6 +65,7 @@ std::vector<std::shared_ptr<StreamSink>> Outputs::Commit(std::span<const BadRow>
     if (open_.size() == planned_) Add(dead_letters_, saved);
     Begin(open_.back());
     open_.back().sink->Write(DeadLetters(bad, now).chunk());
+    open_.back().sink->Flush();
   }
   committing_ = true;
   std::vector<std::shared_ptr<StreamSink>> to_sync;

@@ -93,7 +93,7 @@ class Sink : public StreamSink {
     if (pending_.empty() && bytes.size() >= kWriteBytes) {
       Put(bytes);
     } else if (pending_.append(bytes).size() >= kWriteBytes) {
-      Flush();
+      PutPending();
     }
   }
 
@@ -107,7 +107,7 @@ class Sink : public StreamSink {
 
   std::string Commit() override {
     if (table_ && !table_->empty()) AppendCompressed(compression_, table_->TakeRows(), pending_);
-    Flush();
+    PutPending();
     return target_->Commit();
   }
 
@@ -127,7 +127,7 @@ class Sink : public StreamSink {
     return bytes;
   }
 
-  void Flush() {
+  void PutPending() {
     if (!pending_.empty()) Put(pending_);
     pending_.clear();
   }

@@ -65,7 +65,10 @@ class Database {
   virtual void LockCatalog() = 0;
   // An empty table that refuses the rows which `model` would refuse, foreign keys and triggers aside.
   virtual void CreateLike(const TableName& table, const TableName& model) = 0;
+  // It may hold the rows back, and refuse them in any later call up to Flush. Each other statement flushes first.
   virtual void Insert(const Insertion& into, const Chunk& rows) = 0;
+  virtual void Flush() {}
+  virtual void Rollback() { Run("ROLLBACK"); }
   virtual void InsertFrom(const Insertion& into, const TableName& from) = 0;
 };
 

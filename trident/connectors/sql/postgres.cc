@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/cleanup/cleanup.h"
 #include "trident/connectors/libpq/connection.h"
 #include "trident/connectors/sql/database.h"
 #include "trident/connectors/sql/postgres_text.h"
@@ -12,7 +13,8 @@ namespace {
 using absl::StatusCode;
 
 constexpr int kConnectSeconds = 10;
-constexpr size_t kCopyPieceBytes = size_t{1} << 20;
+// A COPY costs the server milliseconds to set up. One of this size still fits in the sockets while the next is written.
+constexpr size_t kCopyBytes = size_t{2} << 20;
 
 std::vector<PostgresColumn> ColumnsIn(const PqResult& result) {
   std::vector<PostgresColumn> columns(Pq().nfields(result.get()));
@@ -114,15 +116,36 @@ class Postgres final : public Database, private PqConnection {
   // wins.
   void Insert(const Insertion& into, const Chunk& rows) override {
     const std::string columns = Identifiers(into.columns);
-    if (into.keys.empty()) return Copy(into.table.Quoted(), columns, rows);
-    const std::string keys = Identifiers(into.keys);
-    const std::string through = Cat("pg_temp.drpc_upsert_", Fingerprint(into.table.Quoted() + columns));
-    RunAll(Cat("CREATE TABLE IF NOT EXISTS ", through, " AS SELECT ", columns, ", 0 AS drpc_row FROM ",
-               into.table.Quoted(), " WITH NO DATA"));
-    Copy(through, columns + ", drpc_row", numbered_(rows, 0, 1));
-    RunAll(Cat(InsertStatement(into, Cat("OVERRIDING SYSTEM VALUE SELECT DISTINCT ON (", keys, ") ", columns, " FROM ",
+    if (into.keys.empty()) {
+      Hold(Cat("COPY ", into.table.Quoted(), " (", columns, ") FROM STDIN"));
+      AppendForCopy(rows, held_);
+    } else {
+      const std::string keys = Identifiers(into.keys);
+      const std::string through = Cat("pg_temp.drpc_upsert_", Fingerprint(into.table.Quoted() + columns));
+      Hold(Cat("CREATE TABLE IF NOT EXISTS ", through, " AS SELECT ", columns, ", 0 AS drpc_row FROM ",
+               into.table.Quoted(), " WITH NO DATA; COPY ", through, " FROM STDIN; ",
+               InsertStatement(into, Cat("OVERRIDING SYSTEM VALUE SELECT DISTINCT ON (", keys, ") ", columns, " FROM ",
                                          through, " ORDER BY ", keys, ", drpc_row DESC")),
                "; TRUNCATE ", through));
+      // Each row has taken at least a byte, so these numbers only rise.
+      AppendForCopy(numbered_(rows, std::ssize(held_), 1), held_);
+    }
+    if (held_.size() >= kCopyBytes) SendHeld();
+  }
+
+  void Flush() override {
+    SendHeld();
+    AwaitCopy();
+  }
+
+  void Rollback() override {
+    held_.clear();
+    try {
+      AwaitCopy();
+    } catch (const Error&) {
+      // Those rows are being taken back anyway.
+    }
+    Run("ROLLBACK");
   }
 
   void InsertFrom(const Insertion& into, const TableName& from) override {
@@ -153,6 +176,7 @@ class Postgres final : public Database, private PqConnection {
   };
 
   void Send(const std::string& statement, const Row& parameters) {
+    Flush();
     Names texts(parameters.size());
     std::vector<const char*> values(parameters.size());
     for (size_t i = 0; i < parameters.size(); ++i) {
@@ -165,20 +189,31 @@ class Postgres final : public Database, private PqConnection {
                                nullptr, nullptr, 0) == 1);
   }
 
-  void Copy(const std::string& table, const std::string& columns, const Chunk& rows) {
-    Check(Pq().sendQuery(get(), Cat("COPY ", table, " (", columns, ") FROM STDIN").c_str()) == 1);
-    text_.clear();
-    AppendForCopy(rows, text_);
-    Last();
-    for (size_t sent = 0; sent < text_.size(); sent += kCopyPieceBytes) {
-      Check(Pq().putCopyData(get(), &text_[sent], static_cast<int>(std::min(kCopyPieceBytes, text_.size() - sent))) ==
-            1);
-    }
-    Check(Pq().putCopyEnd(get(), nullptr) == 1);
-    Last();
+  void Hold(std::string statements) {
+    if (statements != statements_) SendHeld();
+    statements_ = std::move(statements);
   }
 
-  std::string text_;
+  void SendHeld() {
+    if (held_.empty()) return;
+    const absl::Cleanup forget = [this] { held_.clear(); };
+    AwaitCopy();
+    RunAll(statements_);
+    for (size_t sent = 0; sent < held_.size(); sent += kCopyBytes) {
+      Check(Pq().putCopyData(get(), &held_[sent], static_cast<int>(std::min(kCopyBytes, held_.size() - sent))) == 1);
+    }
+    Check(Pq().putCopyEnd(get(), nullptr) == 1);
+    copying_ = true;
+  }
+
+  void AwaitCopy() {
+    if (std::exchange(copying_, false)) Last();
+  }
+
+  // Rows that have not been sent, and the statements whose COPY takes them.
+  std::string held_;
+  std::string statements_;
+  bool copying_ = false;
   Tagged numbered_;
 };
 

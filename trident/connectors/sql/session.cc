@@ -52,7 +52,7 @@ void Session::Commit() {
 void Session::Abort() {
   if (std::exchange(begun_, 0) == 0) return;
   try {
-    db_->Run("ROLLBACK");
+    db_->Rollback();
   } catch (const Error&) {
     // The transaction has ended by itself, or with its connection.
   }

@@ -28,6 +28,8 @@ class TableSink : public StreamSink {
     Enter(batch.trial, [&] { Prepare(batch); });
   }
 
+  void Flush() override { db().Flush(); }
+
   std::string Commit() final {
     session_->Commit();
     return writer_;
@@ -171,10 +173,12 @@ class Replacing final : public TableSink {
  public:
   using TableSink::TableSink;
 
-  void Write(const Chunk& rows) override try {
-    db().Insert(staged_, tagged_(rows, batch_, 0));
-  } catch (const Error& error) {
-    throw Error(error.code(), absl::StrReplaceAll(error.what(), {{stage().name, target_.table.name}}));
+  void Write(const Chunk& rows) override {
+    AsIfOnTarget([&] { db().Insert(staged_, tagged_(rows, batch_, 0)); });
+  }
+
+  void Flush() override {
+    AsIfOnTarget([&] { db().Flush(); });
   }
 
   void Finish() override {
@@ -191,6 +195,10 @@ class Replacing final : public TableSink {
 
  private:
   TableName stage() const { return Own(Cat("drpc_stage_", Fingerprint(options_.table))); }
+
+  void AsIfOnTarget(const std::function<void()>& work) const try { work(); } catch (const Error& error) {
+    throw Error(error.code(), absl::StrReplaceAll(error.what(), {{stage().name, target_.table.name}}));
+  }
 
   [[noreturn]] void RefuseLost() const {
     Refuse(Cat("the rows gathered for ", title(), " are gone, as ",

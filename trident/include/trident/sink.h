@@ -49,6 +49,9 @@ class StreamSink {
 
   virtual void Begin(const BatchInfo& /*batch*/) {}
   virtual void Write(const Chunk& rows) = 0;
+  // Follows the batch's last write, before any sink commits. A sink that holds rows back refuses them here at the
+  // latest.
+  virtual void Flush() {}
   // Returns what to save with the batch, for SinkContext::saved.
   virtual std::string Commit() { return ""; }
   virtual void Abort() {}
