@@ -79,11 +79,14 @@ drpc_library(
   operators/call.cc
   operators/collect.cc
   operators/each.cc
+  operators/group_merge.cc
   operators/groups.cc
   operators/input.cc
   operators/join.cc
+  operators/join_table.cc
   operators/merge.cc
   operators/multi_reduce.cc
+  operators/numbered_rows.cc
   operators/ordering.cc
   operators/peek.cc
   operators/persistent_aggregate.cc
@@ -91,6 +94,12 @@ drpc_library(
   operators/sink.cc
   operators/sort.cc
   operators/source.cc
+  operators/spill/join_detour.cc
+  operators/spill/partitions.cc
+  operators/spill/sorted_runs.cc
+  operators/spill/spilled_groups.cc
+  operators/spill/spilled_join.cc
+  operators/spill/spool.cc
   operators/state_clear.cc
   operators/state_put.cc
   operators/state_read.cc
@@ -110,12 +119,6 @@ drpc_library(
   plan/explain.cc
   plan/fuse.cc
   plan/graph.cc
-  spill/join_detour.cc
-  spill/partitions.cc
-  spill/sorted_runs.cc
-  spill/spilled_groups.cc
-  spill/spilled_join.cc
-  spill/spool.cc
   state/catalog.cc
   state/copy.cc
   state/disk_format.cc

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "absl/hash/hash.h"
+#include "trident/data/column_texts.h"
 #include "trident/data/content.h"
 #include "trident/data/hash.h"
 #include "trident/data/long_keys.h"
@@ -30,12 +31,6 @@ uint8_t Tag(Type type, size_t size = 0) { return static_cast<uint8_t>(type) << 4
 
 // Debian's Abseil would hand a std::string_view to std::hash, which has no seed.
 size_t HashText(std::string_view text) { return absl::Hash<absl::string_view>()({text.data(), text.size()}); }
-
-uint64_t LoadWord(const char* bytes) {
-  uint64_t word;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 // Equal for equal nulls, bools and numbers of one type.
 uint64_t Bits(ValueView value) {
@@ -200,6 +195,7 @@ bool Keys::EncodeScalars(const Column& column) {
           const ValueView value = values[row];
           Key key{};
           if (value.has_text()) {
+            FetchTextsAhead(values, row, rows);
             key = TextKey(value.type(), value.text(), seeds, texts[row]);
           } else {
             key = {Bits(value), uint64_t{Tag(value.type())} << 56};
@@ -212,37 +208,44 @@ bool Keys::EncodeScalars(const Column& column) {
       });
 }
 
-// Each row's text has a place of its own, so that they can be written a field at a time. Until then the hashes' place
-// holds where each has got to.
+// The texts lie one after another, and may move until all are written. Until then the hashes' place holds their ends.
 void Keys::EncodeAsText(const Chunk& fields) {
   lasting_ = false;
   const size_t rows = size();
+  const std::span<const Column> columns = fields.columns;
+  const ValueView* const only = columns.size() == 1 ? columns[0].views() : nullptr;
   uint64_t* const ends = hashes_.data();
-  const auto for_each_value = [&](auto use) {
-    for (const Column& column : fields.columns) {
-      column.Visit([=](auto values) {
-        for (size_t row = 0; row < rows; ++row) use(values[row], ends[row]);
-      });
+  // A key of no fields is empty, but is read with its padding like any other.
+  written_.reserve(1);
+  char* written = written_.data();
+  size_t room = written_.size();
+  size_t end = 0;
+  const auto write = [&](ValueView value) __attribute__((always_inline)) {
+    if (const size_t needed = end + RoomFor(value); needed > room) [[unlikely]] {
+      written_.resize(room = needed + needed / 4);
+      written = written_.data();
     }
+    end = Write(value, written + end) - written;
   };
-  std::fill_n(ends, rows, kShort + 1);
-  for_each_value([](ValueView value, uint64_t& room) { room += RoomFor(value); });
-  starts_.resize(rows);
-  uint64_t* const starts = starts_.data();
-  size_t total = 0;
-  for (size_t row = 0; row < rows; ++row) total += std::exchange(ends[row], starts[row] = total);
-  written_.resize(total);
-  char* const written = written_.data();
-  for_each_value([written](ValueView value, uint64_t& end) { end = Write(value, written + end) - written; });
+  for (size_t row = 0; row < rows; ++row) {
+    if (only == nullptr || only[row].has_items()) {
+      for (const Column& column : columns) {
+        column.Visit([&](auto values) __attribute__((always_inline)) {
+          if (values[row].has_text()) FetchTextsAhead(values, row, rows);
+          write(values[row]);
+        });
+      }
+    }
+    ends[row] = end;
+  }
 
   const MediumText::Seeds& seeds = TextSeeds();
   const char** const texts = texts_.data();
   uint64_t* const low = low_.data();
   uint64_t* const high = high_.data();
-  const ValueView* const only = fields.columns.size() == 1 ? fields[0].views() : nullptr;
-  for (size_t row = 0; row < rows; ++row) {
-    if (only != nullptr && !only[row].has_items()) continue;
-    const Key key = TextKey(Type::kList, {written + starts[row], ends[row] - starts[row]}, seeds, texts[row]);
+  for (size_t row = 0, start = 0; row < rows; start = ends[row++]) {
+    if (only != nullptr && ends[row] == start) continue;
+    const Key key = TextKey(Type::kList, {written + start, ends[row] - start}, seeds, texts[row]);
     low[row] = key.low;
     high[row] = key.high;
   }

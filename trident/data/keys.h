@@ -16,6 +16,8 @@ struct Key {
   uint64_t low;
   uint64_t high;
 
+  static Key OfInt(int64_t value) { return {static_cast<uint64_t>(value), static_cast<uint64_t>(Type::kInt) << 60}; }
+
   // kList for whatever was written as text.
   Type type() const { return static_cast<Type>(high >> 60 & 7); }
   bool is_long() const { return static_cast<int64_t>(high) < 0; }
@@ -34,13 +36,7 @@ struct Key {
 class Keys {
  public:
   Keys(Budget& budget, bool collide)
-      : collide_(collide),
-        low_(budget),
-        high_(budget),
-        hashes_(budget),
-        texts_(budget),
-        written_(budget),
-        starts_(budget) {}
+      : collide_(collide), low_(budget), high_(budget), hashes_(budget), texts_(budget), written_(budget) {}
 
   // Valid while `fields` is.
   void Encode(const Chunk& fields);
@@ -70,7 +66,6 @@ class Keys {
   Buffer<uint64_t> hashes_;
   Buffer<const char*> texts_;
   Buffer<char> written_;
-  Buffer<uint64_t> starts_;  // Of each row in `written_`.
 };
 
 // Appends the fields of stored keys to the first `arity` columns of `out`. Strings point into the keys.

@@ -14,11 +14,6 @@ void Rows::Append(const Chunk& chunk, std::span<const uint32_t> rows) {
   Added(rows.size(), chunk.lasting);
 }
 
-void Rows::DropColumns() {
-  for (size_t field = 0; field < columns_.width(); ++field) columns_[field] = {columns_[field].type(), budget_};
-  size_ = 0;
-}
-
 void Rows::Added(size_t rows, bool lasting) {
   for (size_t field = 0; !lasting && field < columns_.width(); ++field) columns_[field].Keep(size_, columns_.arena());
   size_ += rows;

@@ -20,8 +20,8 @@ class Rows {
     size_ = 0;
   }
 
-  // Frees the columns but keeps the content of their values, to which copies may still point.
-  void DropColumns();
+  // Frees a column but keeps the content of its values, to which copies may still point. No rows may follow.
+  void DropColumn(size_t field) { columns_[field] = {columns_[field].type(), budget_}; }
 
   // Valid until the next change. Pass `lasting` if there will be none before the batch ends.
   Chunk view(bool lasting = false) { return {columns_.view(), size_, lasting || columns_.arena().used() == 0}; }

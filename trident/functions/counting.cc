@@ -46,6 +46,13 @@ class OneAccumulator final : public Accumulator {
 };
 
 // Ints are added in 128 bits and checked at the end, so whether a sum overflows does not depend on the order of adding.
+__extension__ using Whole = __int128;
+
+int64_t Narrowed(Whole whole) {
+  if (whole != static_cast<int64_t>(whole)) internal::ThrowOverflow();
+  return static_cast<int64_t>(whole);
+}
+
 struct Total {
   void Take(ValueView value) {
     if (value.type() == Type::kInt) {
@@ -64,13 +71,9 @@ struct Total {
 
   double AsDouble() const { return static_cast<double>(whole) + real; }
 
-  ValueView Result() const {
-    if (any_double) return AsDouble();
-    if (whole != static_cast<int64_t>(whole)) internal::ThrowOverflow();
-    return static_cast<int64_t>(whole);
-  }
+  ValueView Result() const { return any_double ? ValueView(AsDouble()) : Narrowed(whole); }
 
-  __extension__ __int128 whole = 0;
+  Whole whole = 0;
   double real = 0;
   bool any_double = false;
 };
@@ -84,6 +87,18 @@ struct SumFold : ValueFold<SumFold> {
   static void Finish(State& state, Output& out, size_t /*origin*/) { out[0].Add(state.Result()); }
   static void Load(State& state, ValueView saved, Arena& /*arena*/) {
     if (!saved.is_null()) state.Take(saved);
+  }
+};
+
+struct IntSumFold : ValueFold<IntSumFold> {
+  using State = Whole;
+
+  static State Create(Budget& /*budget*/) { return 0; }
+  static void Take(State& state, ValueView value, Arena& /*arena*/) { state += value.as_int(); }
+  static void Combine(State& state, State& later, Arena& /*arena*/) { state += later; }
+  static void Finish(State& state, Output& out, size_t /*origin*/) { *out[0].Extend<int64_t>(1) = Narrowed(state); }
+  static void Load(State& state, ValueView saved, Arena& /*arena*/) {
+    if (!saved.is_null()) state += Convert<int64_t>::From(saved);
   }
 };
 
@@ -134,8 +149,8 @@ Aggregator One() {
 
 // The sum of no doubles is the int 0.
 Aggregator Sum() {
-  return OfOneField("sum", Type::kDouble, SumFold(),
-                    [](Type field) { return field == Type::kInt ? field : Type::kAny; });
+  return WithIntFold<IntSumFold>(
+      OfOneField("sum", Type::kDouble, SumFold(), [](Type field) { return field == Type::kInt ? field : Type::kAny; }));
 }
 
 Aggregator Avg() { return OfOneField("avg", Type::kDouble, AvgFold(), Always(Type::kDouble)); }

@@ -33,6 +33,16 @@ Aggregator OfOneField(std::string name, Type takes, Fold fold, Result result) {
                      }});
 }
 
+// Gives a field of ints to `IntFold`, whose smaller running values keep more groups in cache.
+template <typename IntFold>
+Aggregator WithIntFold(Aggregator aggregator) {
+  aggregator.bind = [general = std::move(aggregator.bind)](const Binding& binding) {
+    BoundAggregator bound = general(binding);
+    return binding.types[0] == Type::kInt ? internal::FoldAccumulator<IntFold>::Bind({}, bound.types) : bound;
+  };
+  return aggregator;
+}
+
 inline auto Always(Type type) {
   return [type](Type /*field*/) { return type; };
 }

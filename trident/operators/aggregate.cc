@@ -1,19 +1,20 @@
 #include <algorithm>
-#include <numeric>
+#include <chrono>
 
-#include "trident/data/long_keys.h"
 #include "trident/operators/collect.h"
+#include "trident/operators/group_merge.h"
 #include "trident/operators/groups.h"
+#include "trident/operators/numbered_rows.h"
 #include "trident/operators/operators.h"
-#include "trident/spill/spilled_groups.h"
+#include "trident/operators/spill/spilled_groups.h"
 #include "trident/text/message.h"
 
 namespace trident {
 namespace {
 
-// Each lane folds its own rows. If the order of combining is free, equal groups of different lanes are then merged by
-// ranges of hashes, into the one that arrived first. Otherwise lanes hand their morsels to the first lane's groups in
-// turn. Either way groups leave in the order of their first rows, at any number of threads.
+// If the order of combining is free, each lane folds its own rows, and equal groups are merged at the end. Otherwise
+// lanes hand their morsels to the first lane's groups in turn, having done what they can while they wait. Either way
+// groups leave in the order of their first rows, at any number of threads.
 class Aggregate final : public Sink, public Source {
  public:
   Aggregate(Run& run, std::span<const Type> in, const Grouping& grouping, Combining combining, bool save, bool spills)
@@ -31,21 +32,25 @@ class Aggregate final : public Sink, public Source {
       });
     } else if (lane.has_turn()) {
       AddInTurn(in, lane);
-    } else if (Part& part = PartOf(lane.index()); MayFoldAhead(part)) {
+    } else if (Part& part = PartOf(lane.index()); !MayWorkAhead(part)) {
+      part.waiting.Append(in);
+    } else if (part.folds) {
+      const auto start = Clock::now();
       part.groups.Add(in);
       part.folded += in.rows;
+      part.folding += Clock::now() - start;
     } else {
-      part.waiting.Append(in);
+      part.numbered->Append(in);
     }
   }
 
   void EndMorsel(Lane& lane) override {
     Part& part = PartOf(lane.index());
-    const size_t folded = std::exchange(part.folded, 0);
-    // Absorbing a group costs more than adding a row. Code that may run long is worth spreading all the same.
-    if (2 * part.groups.size() > folded && !run_.program().traits.blocks) part.folds = false;
-    Measure(folded, [&] { PartOf(0).groups.Absorb(part.groups); });
-    part.groups.Clear();
+    if (part.folded != 0) AbsorbFolded(part);
+    if (part.numbered != nullptr && part.numbered->size() != 0) {
+      Measure(part.numbered->size(), [&] { part.numbered->MoveInto(PartOf(0).groups); });
+      if (part.numbered->outgrown()) part.numbered = nullptr;
+    }
     if (std::exchange(part.ahead, false)) --ahead_;
     ForEachSlice(run_, part.waiting.view(), [&](const Chunk& rows, size_t /*first*/) { AddInTurn(rows, lane); });
     part.waiting.Clear();
@@ -53,14 +58,16 @@ class Aggregate final : public Sink, public Source {
 
   Work Finish(size_t round, Lane& /*lane*/) override {
     if (spilled()) return FinishSpilled(round);
+    if (merge_ != nullptr) return merge_->Round(round);
     Part& first = PartOf(0);
     const bool ungrouped = grouping_.key_types.empty();
     if (ungrouped && (run_.stream_batch() == nullptr || !run_.stream_batch()->tick)) first.groups.Locate({});
-    if (combining_ == Combining::kAnyOrder && parts_->spread()) {
-      merged_ = parts_->all();
-      if (!ungrouped) return Merge();
-      for (Part* part : std::span(merged_).subspan(1)) first.groups.Absorb(part->groups);
-      merged_.clear();
+    if (parts_->spread()) {
+      if (combining_ == Combining::kAnyOrder && !ungrouped) return StartMerge();
+      for (Part* part : parts_->all()) {
+        if (part != &first) first.groups.Absorb(part->groups);
+        part->numbered = nullptr;
+      }
     }
     AddSegments(first, 0, first.groups.size(), 0);
     return {};
@@ -77,7 +84,7 @@ class Aggregate final : public Sink, public Source {
     uint32_t* next = own.ids.data();
     for (uint32_t id = segment.first; id < segment.end; ++id) {
       *next = id;
-      next += merged_.empty() || segment.part->first_morsels[id] != kNoRow ? 1 : 0;
+      next += merge_ == nullptr || segment.part->first_morsels[id] != kNoRow ? 1 : 0;
     }
     return own.reader.Read(segment.part->groups, {own.ids.data(), next});
   }
@@ -86,6 +93,7 @@ class Aggregate final : public Sink, public Source {
     PartOf(0).groups.Clear();
     PartOf(0).first_morsels.clear();
     segments_.clear();
+    merge_ = nullptr;
     if (full()) spill_ = NewSpill();
     setting_aside_ = false;
   }
@@ -101,10 +109,16 @@ class Aggregate final : public Sink, public Source {
 
     Groups groups;
     Buffer<uint32_t> first_morsels;  // For each group; kNoRow once it is merged into another lane's.
-    bool folds = true;               // Whether to fold a morsel before its turn.
-    bool ahead = false;              // Whether it may have done so with this one.
-    size_t folded = 0;
+
+    // Before its turn a lane folds its rows, or else numbers them, or else only keeps them.
+    bool chosen = false;  // Whether these have been set.
+    bool folds = false;
+    std::unique_ptr<NumberedRows> numbered;
     Rows waiting;
+    bool ahead = false;  // Whether it may have done more than keep them, in this morsel.
+    size_t folded = 0;
+    Clock::duration folding{};
+
     GroupReader reader;
     Buffer<uint32_t> ids;
   };
@@ -116,18 +130,13 @@ class Aggregate final : public Sink, public Source {
     uint32_t morsel;
   };
 
-  // A lane's group within one range of hashes.
-  struct Member {
-    uint32_t hash;
-    uint32_t part;
-    uint32_t id;
-    uint32_t leader;    // The first member with the same key.
-    uint32_t earliest;  // In a leader: the member with its key that arrived first.
-  };
-
   Part& PartOf(size_t lane) { return parts_->Get(lane, grouping_, run_, in_, save_); }
-  const Key& KeyOf(const Member& member) const { return merged_[member.part]->groups.table().keys()[member.id]; }
-  uint32_t& MorselOf(const Member& member) const { return merged_[member.part]->first_morsels[member.id]; }
+
+  std::vector<LaneGroups> AllGroups() const {
+    std::vector<LaneGroups> all;
+    for (Part* part : parts_->all()) all.push_back({part->groups, part->first_morsels});
+    return all;
+  }
 
   std::unique_ptr<SpilledGroups> NewSpill() {
     return std::make_unique<SpilledGroups>(run_, in_, grouping_, combining_, save_);
@@ -136,12 +145,29 @@ class Aggregate final : public Sink, public Source {
   bool spilled() const { return spill_ != nullptr && spill_->spilled(); }
   void Measure(size_t rows, const auto& fold) { spill_ == nullptr ? fold() : spill_->Measure(rows, fold); }
 
-  // What was folded ahead must be absorbed before any later row is set aside. So a lane is counted before it makes sure
-  // that there is room, and rows are set aside only once none is.
-  bool MayFoldAhead(Part& part) {
-    if (combining_ != Combining::kInOrder || !part.folds || full()) return false;
+  // Rows that were worked on ahead must be in before any later row is set aside. So a lane is counted before it makes
+  // sure that there is room, and rows are set aside only once none is.
+  bool MayWorkAhead(Part& part) {
+    if (!std::exchange(part.chosen, true)) ChooseWork(part, combining_ == Combining::kInOrder);
+    if ((!part.folds && part.numbered == nullptr) || full()) return false;
     if (!std::exchange(part.ahead, true)) ++ahead_;
     return !full();
+  }
+
+  void ChooseWork(Part& part, bool folds) {
+    const size_t keys = grouping_.key_types.size();
+    part.folds = folds || (keys == 0 && combining_ == Combining::kInOrder);
+    if (!part.folds && keys != 0) part.numbered = std::make_unique<NumberedRows>(run_, in_, keys);
+  }
+
+  void AbsorbFolded(Part& part) {
+    constexpr std::chrono::nanoseconds kSlowRow(100);
+    const size_t rows = std::exchange(part.folded, 0);
+    const bool slow = std::exchange(part.folding, {}) / rows > kSlowRow && run_.program().traits.blocks;
+    // Making a group and absorbing it cost as much as many rows. Slow code is worth spreading all the same.
+    if (8 * part.groups.size() > rows && !slow) ChooseWork(part, false);
+    Measure(rows, [&] { PartOf(0).groups.Absorb(part.groups); });
+    part.groups.Clear();
   }
 
   void AddInTurn(const Chunk& rows, Lane& lane) {
@@ -152,9 +178,7 @@ class Aggregate final : public Sink, public Source {
   }
 
   Work FinishSpilled(size_t round) {
-    std::vector<SpilledGroups::Residents> residents;
-    for (Part* part : parts_->all()) residents.push_back({part->groups, part->first_morsels});
-    Work work = spill_->Finish(round, residents);
+    Work work = spill_->Finish(round, AllGroups());
     if (work.progress == Progress::kDone) parts_ = std::make_unique<PerLane<Part>>(run_);
     return work;
   }
@@ -166,77 +190,18 @@ class Aggregate final : public Sink, public Source {
     }
   }
 
-  Work Merge() {
-    size_t groups = 0;
-    for (Part* part : merged_) {
+  Work StartMerge() {
+    for (Part* part : parts_->all()) {
       const Buffer<uint32_t>& morsels = part->first_morsels;
       for (const uint32_t* first = morsels.begin(); first != morsels.end();) {
         const uint32_t* end = std::upper_bound<const uint32_t*>(first, morsels.end(), *first);
         AddSegments(*part, first - morsels.begin(), end - morsels.begin(), *first);
         first = end;
       }
-      groups += morsels.size();
     }
     std::ranges::sort(segments_, {}, [](const Segment& segment) { return std::pair(segment.morsel, segment.first); });
-    const int bits = std::bit_width(2 * groups / run_.options().morsel_rows);
-    return {Progress::kDone, size_t{1} << bits, [this, bits](size_t partition, Lane& lane) {
-              Buffer<Member> members(run_.budget());
-              for (uint32_t part = 0; part < merged_.size(); ++part) {
-                merged_[part]->groups.table().VisitPartition(
-                    partition, bits, [&](uint32_t hash, uint32_t id) { members.push_back({hash, part, id}); });
-              }
-              Match(members);
-              Combine(members, PartOf(lane.index()).groups.arena());
-            }};
-  }
-
-  void Match(std::span<Member> members) {
-    Buffer<uint32_t> leaders(run_.budget());
-    leaders.resize(std::bit_ceil(2 * members.size()), kNoRow);
-    for (uint32_t i = 0; i < members.size(); ++i) {
-      if (i + 32 < members.size()) {
-        __builtin_prefetch(&KeyOf(members[i + 32]));
-        __builtin_prefetch(&MorselOf(members[i + 32]));
-        PrefetchText(KeyOf(members[i + 16]));
-      }
-      Member& member = members[i];
-      member.leader = member.earliest = i;
-      for (size_t place = member.hash;; ++place) {
-        uint32_t& leader = leaders[place & (leaders.size() - 1)];
-        if (leader == kNoRow) {
-          leader = i;
-          break;
-        }
-        if (Member& other = members[leader]; other.hash == member.hash && KeyOf(other) == KeyOf(member)) {
-          member.leader = leader;
-          if (MorselOf(member) < MorselOf(members[other.earliest])) other.earliest = i;
-          break;
-        }
-      }
-    }
-  }
-
-  // Members come part by part, so those that one part gives up can be combined in a call for each other part.
-  void Combine(std::span<const Member> members, Arena& arena) {
-    std::vector<std::vector<uint32_t>> into(merged_.size());
-    std::vector<std::vector<uint32_t>> from(merged_.size());
-    for (size_t i = 0; i < members.size(); ++i) {
-      const Member& member = members[i];
-      if (const Member& earliest = members[members[member.leader].earliest]; &earliest != &member) {
-        into[earliest.part].push_back(earliest.id);
-        from[earliest.part].push_back(member.id);
-        MorselOf(member) = kNoRow;
-      }
-      if (i + 1 < members.size() && members[i + 1].part == member.part) continue;
-      for (size_t part = 0; part < merged_.size(); ++part) {
-        for (size_t each = 0; each < grouping_.members.size(); ++each) {
-          Accumulator& later = merged_[member.part]->groups.accumulator(each);
-          merged_[part]->groups.accumulator(each).Combine(into[part], later, from[part], arena);
-        }
-        into[part].clear();
-        from[part].clear();
-      }
-    }
+    merge_ = std::make_unique<GroupMerge>(run_, AllGroups());
+    return merge_->Round(0);
   }
 
   Run& run_;
@@ -245,7 +210,7 @@ class Aggregate final : public Sink, public Source {
   const Combining combining_;
   const bool save_;
   std::unique_ptr<PerLane<Part>> parts_ = std::make_unique<PerLane<Part>>(run_);
-  std::vector<Part*> merged_;
+  std::unique_ptr<GroupMerge> merge_;
   std::vector<Segment> segments_;
 
   std::unique_ptr<SpilledGroups> spill_;  // Null unless it may spill.

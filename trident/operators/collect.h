@@ -9,17 +9,15 @@
 
 #include "trident/data/rows.h"
 #include "trident/execution/run.h"
-#include "trident/spill/spool.h"
+#include "trident/operators/spill/spool.h"
 
 namespace trident {
 
 // Puts the rows that lanes give it back in the order of their morsels.
 class Collector {
  public:
-  // `types` outlives it.
-  Collector(Run& run, std::span<const Type> types) : run_(run), types_(types), parts_(run) {
-    budget_.Attach(run.budget());
-  }
+  // Columns with equal `origins`, if those are given, are the same, and are held once.
+  Collector(Run& run, std::span<const Type> types, std::span<const uint32_t> origins = {});
 
   // Where rows go, from any lanes, once they would not all fit in memory. In the end that takes all of them.
   struct Overflow {
@@ -35,8 +33,16 @@ class Collector {
   void Append(const Chunk& chunk, Lane& lane);
 
   // When all rows are in. Its tasks must have run before `all`.
-  Work Join();
+  Work Join() { return Join(types_.size()); }
+  // The same a few columns at a time, which then take each other's memory. Repeat it until `joined`.
+  Work JoinSome() { return Join(types_.size() / 8 + 1); }
+  bool joined() const { return columns_joined_ >= types_.size() && join_begun_; }
   Chunk all();
+
+  // In place of those, for a step that only reads the rows in order: nothing is copied. Each piece is a morsel. It must
+  // have no `origins`.
+  size_t CountPieces();
+  Chunk Piece(size_t piece, Slicer& slicer) const;
 
   void Reset();
 
@@ -58,14 +64,24 @@ class Collector {
     std::unique_ptr<Rows> rows;
     Buffer<Segment> segments;
     Arrivals arrivals;
+    std::vector<Column> columns;
   };
 
   Part& PartOf(size_t lane) { return parts_.Get(lane, types_, budget_); }
+  // Lists all segments in order, cut to the size of morsels.
+  void Order();
+  Work Join(size_t columns);
+  // Frees the lanes' copies of the columns that have been joined.
+  void DropJoined();
   bool MustSpill(const Part& part);
   void Spill(Part& part);
 
   Run& run_;
-  std::span<const Type> types_;
+  std::vector<Type> types_;  // Of the columns that are held.
+  // If any are the same: the columns that are held, and the place of each column among those.
+  std::vector<uint32_t> held_columns_;
+  std::vector<uint32_t> places_;
+  std::vector<Column> shown_;
   Budget budget_;
   Overflow overflow_{};
   std::atomic<size_t> held_ = 0;  // Counted only if it may spill.
@@ -74,7 +90,12 @@ class Collector {
   std::vector<Segment> segments_;
   std::unique_ptr<Columns> joined_;
   size_t joined_rows_ = 0;
+  bool join_begun_ = false;
+  size_t columns_joined_ = 0;
 };
+
+// For each column that the sink in `slot` takes, where it comes from.
+std::span<const uint32_t> OriginsOf(const Program& program, size_t slot);
 
 inline size_t CountMorselsOf(size_t rows, size_t morsel_rows) { return (rows + morsel_rows - 1) / morsel_rows; }
 

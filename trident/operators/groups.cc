@@ -32,20 +32,33 @@ const uint32_t* Groups::Locate(const Chunk& keys) {
   return ids_.data();
 }
 
+const uint32_t* Groups::Locate(const KeyTable& keys, std::span<const uint32_t> from) {
+  if (!grouping_.key_types.empty()) {
+    ids_.resize(from.size());
+    table_.Insert(keys, from, keys_, ids_.data());
+  }
+  Grow();
+  return ids_.data();
+}
+
 void Groups::Grow() {
   const size_t size = grouping_.key_types.empty() ? 1 : table_.size();
   if (std::exchange(size_, size) == size) return;
   for (const auto& accumulator : accumulators_) accumulator->Resize(size);
 }
 
-const uint32_t* Groups::Add(const Chunk& in) {
-  size_t field = grouping_.key_types.size();
-  const uint32_t* ids = Locate(in.Fields(0, field));
-  for (size_t member = 0; member < accumulators_.size(); ++member) {
-    const size_t inputs = grouping_.members[member].inputs;
-    accumulators_[member]->Add(in.Fields(field, inputs), ids, arena_);
-    field += inputs;
+void Groups::Fold(const Chunk& inputs, const uint32_t* ids) {
+  for (size_t member = 0, field = 0; member < accumulators_.size(); ++member) {
+    const size_t count = grouping_.members[member].inputs;
+    accumulators_[member]->Add(inputs.Fields(field, count), ids, arena_);
+    field += count;
   }
+}
+
+const uint32_t* Groups::Add(const Chunk& in) {
+  const size_t keys = grouping_.key_types.size();
+  const uint32_t* ids = Locate(in.Fields(0, keys));
+  Fold(in.Fields(keys), ids);
   return ids;
 }
 
@@ -59,17 +72,15 @@ void Groups::Absorb(Groups& later) {
 }
 
 const uint32_t* Groups::Absorb(Groups& later, std::span<const uint32_t> from) {
-  if (!grouping_.key_types.empty()) {
-    ids_.resize(from.size());
-    table_.Insert(later.table_, from, keys_, ids_.data());
-  }
-  Grow();
-  const uint32_t* ids = ids_.data();
-  const std::span<const uint32_t> into(ids != nullptr ? ids : from.data(), from.size());
-  for (size_t member = 0; member < accumulators_.size(); ++member) {
-    accumulators_[member]->Combine(into, *later.accumulators_[member], from, arena_);
-  }
+  const uint32_t* ids = Locate(later.table_, from);
+  Combine({ids != nullptr ? ids : from.data(), from.size()}, later, from, arena_);
   return ids;
+}
+
+void Groups::Combine(std::span<const uint32_t> into, Groups& later, std::span<const uint32_t> from, Arena& arena) {
+  for (size_t member = 0; member < accumulators_.size(); ++member) {
+    accumulators_[member]->Combine(into, *later.accumulators_[member], from, arena);
+  }
 }
 
 void Groups::Clear() {

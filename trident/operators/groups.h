@@ -33,12 +33,19 @@ class Groups {
 
   // The group of each row of `keys`, made if it is new. Valid until the next call; null without keys.
   const uint32_t* Locate(const Chunk& keys);
-  // Returns the same for `in`, whose further columns it ignores.
+  // The same for the keys `from` of a table.
+  const uint32_t* Locate(const KeyTable& keys, std::span<const uint32_t> from);
+  // Folds the aggregators' inputs into the groups `ids`.
+  void Fold(const Chunk& inputs, const uint32_t* ids);
+  // Locates and folds, and returns the groups. It ignores further columns.
   const uint32_t* Add(const Chunk& in);
   // Folds all of `later` in, after what this has.
   void Absorb(Groups& later);
   // The same for its groups `from`, whose new numbers it returns.
   const uint32_t* Absorb(Groups& later, std::span<const uint32_t> from);
+  // Folds groups of `later` into ones that are here already. Threads may do so for different groups.
+  void Combine(std::span<const uint32_t> into, Groups& later, std::span<const uint32_t> from, Arena& arena);
+  void HashAll() { table_.HashAll(keys_); }
   void Clear();
 
  private:
@@ -53,6 +60,13 @@ class Groups {
   Arena arena_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
   size_t size_ = 0;
+};
+
+// The groups that one lane has made of its share of the rows.
+struct LaneGroups {
+  Groups& groups;
+  // The morsel of each group's first row; empty if these are all the groups, in order.
+  std::span<uint32_t> first_morsels;
 };
 
 // Turns groups into rows, for one lane: the keys, then each aggregator's results.

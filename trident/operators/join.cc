@@ -1,127 +1,15 @@
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstring>
-#include <numeric>
 
-#include "trident/data/key_table.h"
 #include "trident/functions/constant.h"
-#include "trident/operators/collect.h"
+#include "trident/operators/join_table.h"
 #include "trident/operators/operators.h"
-#include "trident/spill/spilled_join.h"
+#include "trident/operators/spill/spilled_join.h"
 #include "trident/text/message.h"
 
 namespace trident {
 namespace {
-
-// The other stream's rows, by key. As a source it gives those that no row has matched.
-class JoinTable final : public Sink, public Source {
- public:
-  JoinTable(Run& run, std::span<const Type> in, size_t keys, bool marks)
-      : run_(run),
-        in_(in),
-        arity_(keys),
-        marks_(marks),
-        collected_(run, in),
-        keys_(run.budget(), run.options().collide_hashes),
-        table_(run.budget()),
-        ids_(run.budget()),
-        starts_(run.budget()),
-        by_key_(run.budget()),
-        matched_(run.budget()),
-        lanes_(run) {}
-
-  void Consume(const Chunk& in, Lane& lane) override { collected_.Append(in, lane); }
-
-  Work Finish(size_t round, Lane& /*lane*/) override {
-    if (round == 0) return collected_.Join();
-    rows_ = collected_.all();
-    ids_.resize(rows_.rows);
-    ForEachSlice(run_, rows_.Fields(0, arity_), [&](const Chunk& keys, size_t first) {
-      table_.Insert(keys, keys_, &ids_[first]);
-      // Keys that have all differed so far are likely to go on so, and growing the table step by step costs as much
-      // as filling it.
-      if (first == 8 * run_.options().chunk_rows && table_.size() == first + keys.rows) table_.Reserve(rows_.rows);
-    });
-    table_.Seal();
-    if (marks_) matched_.resize(table_.size() + 1, false);
-    if (!unique()) ListByKey();
-    return {};
-  }
-
-  Collector& collected() { return collected_; }
-  std::span<const Type> types() const { return in_; }
-  const KeyTable& table() const { return table_; }
-  Chunk payload() const { return rows_.Fields(arity_); }
-  // If so, a key's number is its row's.
-  bool unique() const { return table_.size() == rows_.rows; }
-  // Each key's rows, or none for kNoRow. A loop of its own lets the cache misses overlap.
-  void FindRows(std::span<const uint32_t> ids, std::span<const uint32_t>* rows) const {
-    for (const uint32_t found : ids) {
-      const size_t id = std::min<size_t>(found, table_.size());
-      *rows = {&by_key_[starts_[id]], starts_[id + 1] - starts_[id]};
-      __builtin_prefetch(rows++->data());
-    }
-  }
-
-  void Mark(std::span<const uint32_t> ids) {
-    if (!marks_) return;
-    for (const uint32_t id : ids) {
-      // Writing only once keeps the lanes from taking the cache line from each other.
-      const std::atomic_ref mark(matched_[std::min<size_t>(id, table_.size())]);
-      if (!mark.load(std::memory_order_relaxed)) mark.store(true, std::memory_order_relaxed);
-    }
-  }
-
-  size_t CountMorsels() override { return CountMorselsOf(rows_.rows, run_.options().morsel_rows); }
-
-  Chunk Read(size_t morsel, Lane& lane) override {
-    Picked& own = lanes_.Get(lane.index(), in_.subspan(arity_), run_.budget());
-    own.ids.clear();
-    const size_t first = morsel * run_.options().morsel_rows;
-    for (size_t row = first; row < std::min(first + run_.options().morsel_rows, rows_.rows); ++row) {
-      if (!matched_[ids_[row]]) own.ids.push_back(row);
-    }
-    return own.From(payload());
-  }
-
-  void Reset() override {
-    collected_.Reset();
-    table_.Clear();
-    starts_.clear();
-    matched_.clear();
-  }
-
- private:
-  // A counting sort, filled from the back so that each key's rows keep their order. One more key has no rows.
-  void ListByKey() {
-    starts_.resize(table_.size() + 2, 0);
-    for (const uint32_t id : ids_) ++starts_[id];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    by_key_.resize(rows_.rows);
-    for (size_t row = rows_.rows; row-- > 0;) {
-      if (row >= 64) {
-        __builtin_prefetch(&starts_[ids_[row - 64]]);
-        __builtin_prefetch(&by_key_[starts_[ids_[row - 32]] - 1]);
-      }
-      by_key_[--starts_[ids_[row]]] = row;
-    }
-  }
-
-  Run& run_;
-  std::span<const Type> in_;
-  const size_t arity_;
-  const bool marks_;
-  Collector collected_;
-  Chunk rows_;
-  Keys keys_;
-  KeyTable table_;
-  Buffer<uint32_t> ids_;  // Each row's key.
-  Buffer<uint32_t> starts_;
-  Buffer<uint32_t> by_key_;
-  Buffer<bool> matched_;  // For each key, and last for kNoRow.
-  PerLane<Picked> lanes_;
-};
 
 class Probe final : public Kernel {
  public:
@@ -137,11 +25,14 @@ class Probe final : public Kernel {
     if (other_.collected().spilled()) return Progress::kDone;
     if (row_ == 0 && done_in_row_ == 0) {
       ids_.resize(in.rows);
-      other_.table().Find(in, keys_, ids_.data());
+      other_.Find(in, keys_, ids_.data());
       other_.Mark(ids_);
       if (!other_.unique()) {
         rows_.resize(in.rows);
         other_.FindRows(ids_, rows_.data());
+        if (keeps_unmatched_) {
+          for (auto& rows : rows_) rows = std::array{rows, std::span(kUnmatched).first(1)}[rows.empty() ? 1 : 0];
+        }
       }
     }
     matches_.clear();
@@ -164,6 +55,10 @@ class Probe final : public Kernel {
   }
 
  private:
+  // A key's first rows are copied as one block whatever their number, which would be a mispredicted branch.
+  static constexpr size_t kBlock = 8;
+  static constexpr std::array<uint32_t, kBlock> kUnmatched = {kNoRow};
+
   void MatchOnce(Buffer<uint32_t>& origins) {
     uint32_t* const origin = origins.Extend(ids_.size());
     uint32_t* const match = matches_.Extend(ids_.size());
@@ -179,27 +74,32 @@ class Probe final : public Kernel {
   }
 
   void MatchMany(Output& out) {
-    // A key's first rows are copied as one block whatever their number, which would be a mispredicted branch.
-    constexpr size_t kBlock = 8;
-    static constexpr std::array<uint32_t, kBlock> kUnmatched = {kNoRow};
+    const std::span<const uint32_t>* const rows = rows_.data();
+    const size_t room = out.room();
+    size_t end = row_;
+    size_t total = 0;
+    while (end < rows_.size() && total < room + done_in_row_) total += rows[end++].size();
+    size_t left = std::min(total - done_in_row_, room);
+    const size_t undone = total - done_in_row_ - left;
     matches_.reserve(kBlock);
     out.origins().reserve(kBlock);
-    for (; row_ < ids_.size() && out.room() != 0; ++row_) {
-      const std::span<const uint32_t> all =
-          keeps_unmatched_ && rows_[row_].empty() ? std::span(kUnmatched).first(1) : rows_[row_];
-      const std::span<const uint32_t> rest = all.subspan(done_in_row_);
-      const size_t count = std::min(rest.size(), out.room());
-      uint32_t* const match = matches_.Extend(count);
-      uint32_t* const origin = out.origins().Extend(count);
+    uint32_t* match = matches_.Extend(left);
+    uint32_t* origin = out.origins().Extend(left);
+    for (size_t row = row_, done = done_in_row_; row < end; ++row, done = 0) {
+      const uint32_t* const from = rows[row].data() + done;
+      const size_t count = std::min(rows[row].size() - done, left);
       size_t copied = 0;
       do {
-        std::memcpy(match + copied, rest.data() + copied, kBlock * sizeof *match);
-        std::fill_n(origin + copied, kBlock, row_);
+        std::memcpy(match + copied, from + copied, kBlock * sizeof *match);
+        std::fill_n(origin + copied, kBlock, row);
         copied += kBlock;
       } while (copied < count);
-      done_in_row_ = count < rest.size() ? done_in_row_ + count : 0;
-      if (done_in_row_ != 0) return;
+      match += count;
+      origin += count;
+      left -= count;
     }
+    row_ = undone == 0 ? end : end - 1;
+    done_in_row_ = undone == 0 ? 0 : rows[row_].size() - undone;
   }
 
   JoinTable& other_;

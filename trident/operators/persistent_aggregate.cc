@@ -83,7 +83,7 @@ class Persist final : public StateWrite {
   Rows results_;
 };
 
-// These built-ins write a column of any type. Every other aggregator needs one of the type that it states.
+// The type of these built-ins' results depends on that of their input.
 bool FollowsInputType(const Aggregator& aggregator) {
   return !aggregator.blocks && (aggregator.name == "sum" || aggregator.name == "min" || aggregator.name == "max");
 }
@@ -107,7 +107,10 @@ StoredFold PlanStoredFold(Graph& graph, const Flow& flow, Names keys, const Aggr
   Flow held{flow.node, {}, Concat(grouped.ids, in)};
   if (aggregator.combining != Combining::kNever) held = AddGrouping(graph, grouped, {{name, in, aggregator}}, true);
   // Another step may have stored a value of another type than this one's input.
-  if (FollowsInputType(aggregation.aggregator)) aggregator.types = {Type::kAny};
+  if (FollowsInputType(aggregation.aggregator)) {
+    const Flow any{flow.node, aggregation.in, graph.NewColumns(std::array{Type::kAny})};
+    aggregator = graph.Bind(aggregation.aggregator, any, aggregation.in, aggregation.out);
+  }
   return {held, {graph.TypesOf(grouped.ids), {{aggregator, in.size()}}}};
 }
 

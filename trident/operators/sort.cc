@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <array>
 
+#include "trident/data/column_texts.h"
 #include "trident/functions/select.h"
 #include "trident/operators/collect.h"
 #include "trident/operators/operators.h"
 #include "trident/operators/ordering.h"
-#include "trident/spill/sorted_runs.h"
+#include "trident/operators/spill/sorted_runs.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -15,25 +16,25 @@ namespace {
 // buckets between sampled digits, which lanes then sort apart and within their caches.
 class Sort : public Sink, public Source {
  public:
-  Sort(Run& run, std::span<const Type> in, const Ordering& ordering, size_t limit, bool spills)
+  Sort(Run& run, std::vector<Type> in, std::span<const uint32_t> origins, const Ordering& ordering, size_t limit,
+       bool spills)
       : run_(run),
-        in_(in),
+        in_(std::move(in)),
         ordering_(ordering),
         limit_(limit),
-        collected_(run, in),
+        collected_(run, in_, origins),
         entries_(run.budget()),
         buckets_(run.budget()),
         lanes_(run) {
-    if (spills) runs_ = SpillSorted(collected_, run, in, ordering, limit);
+    if (spills) runs_ = SpillSorted(collected_, run, in_, ordering, limit);
   }
 
   void Consume(const Chunk& in, Lane& lane) override { collected_.Append(in, lane); }
 
-  Work Finish(size_t round, Lane& /*lane*/) override {
-    if (round == 0) return collected_.Join();
+  Work Finish(size_t /*round*/, Lane& /*lane*/) override {
+    if (!collected_.joined()) return collected_.JoinSome();
     if (collected_.spilled()) return {};
-    if (round == 2) return Deal();
-    if (round == 3) return SortBuckets();
+    if (next_ != nullptr) return (this->*std::exchange(next_, nullptr))();
     rows_ = collected_.all();
     entries_.resize(rows_.rows);
     if (rows_.rows > 2 * run_.options().morsel_rows && !ordering_.less) return CountBuckets();
@@ -53,7 +54,7 @@ class Sort : public Sink, public Source {
   Chunk Read(size_t morsel, Lane& lane) override {
     if (collected_.spilled()) return runs_->Read(morsel, lane);
     const size_t keys = ordering_.descending.size();
-    Picked& own = lanes_.Get(lane.index(), in_.subspan(keys), run_.budget());
+    Picked& own = lanes_.Get(lane.index(), std::span(in_).subspan(keys), run_.budget());
     const size_t first = morsel * run_.options().morsel_rows;
     own.ids.resize(std::min(run_.options().morsel_rows, entries_.size() - first));
     for (size_t i = 0; i < own.ids.size(); ++i) own.ids[i] = RowOf(entries_[first + i]);
@@ -67,7 +68,7 @@ class Sort : public Sink, public Source {
 
  protected:
   Run& run_;
-  std::span<const Type> in_;
+  const std::vector<Type> in_;
   const Ordering& ordering_;
   const size_t limit_;
 
@@ -96,6 +97,7 @@ class Sort : public Sink, public Source {
     for (size_t bucket = 0; bucket < kBuckets; ++bucket) bounds_.push_back(sample[16 * bucket].hi);
     places_.assign(2 * run_.options().threads, {});
     buckets_.resize(rows_.rows);
+    next_ = &Sort::Deal;
     return {Progress::kMore, places_.size(), [this](size_t range, Lane& /*lane*/) {
               Counts counts{};
               ForEachEntry(range, [&, bounds = bounds_.data(), buckets = buckets_.data()](SortEntry entry) {
@@ -112,6 +114,7 @@ class Sort : public Sink, public Source {
   }
 
   Work Deal() {
+    next_ = &Sort::SortBuckets;
     size_t next = 0;
     for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
       for (Counts& places : places_) places[bucket] = std::exchange(next, next + places[bucket]);
@@ -133,6 +136,7 @@ class Sort : public Sink, public Source {
   }
 
   Collector collected_;
+  Work (Sort::*next_)() = nullptr;  // What Finish goes on with.
   std::unique_ptr<SortedRuns> runs_;
   Chunk rows_;
   Buffer<SortEntry> entries_;
@@ -142,12 +146,17 @@ class Sort : public Sink, public Source {
   PerLane<Picked> lanes_;
 };
 
-// Keeps only each lane's best rows, so memory follows the limit and most rows cost one comparison. Its last key column
-// says when each row arrived. Where it may spill and even those rows are too many, it turns into a full sort.
+// Keeps only each lane's best rows, so memory follows the limit and most rows cost one comparison. It adds a last key
+// column that says when each row arrived. Where it may spill and even those rows are too many, it turns into a full
+// sort.
 class Top final : public Sort {
  public:
   Top(Run& run, std::span<const Type> in, const Ordering& ordering, size_t limit, bool spills)
-      : Sort(run, in, ordering, limit, spills), spills_(spills), parts_(run) {
+      : Sort(run, Arrivals::TypesWith(in, ordering.descending.size() - 1), {}, ordering, limit, spills),
+        keys_(ordering.descending.size() - 1),
+        spills_(spills),
+        parts_(run),
+        arrivals_(run) {
     budget_.Attach(run.budget());
   }
 
@@ -157,13 +166,18 @@ class Top final : public Sort {
     if (spills_ && (gave_up_ || 6 * budget_.used() > FreeMemory(run_))) {
       gave_up_ = true;
       HandOver(part, lane);
-      return Sort::Consume(in, lane);
+      return Sort::Consume(Numbered(in, lane), lane);
     }
     if (part.full) {
-      Select(in, part.best->view(), part.ids);
-      part.best->Append(in, part.ids);
+      const Chunk best = part.best->view();
+      const std::span<uint32_t> hopefuls = Glance(in, best[0][limit_ - 1], part.ids);
+      if (hopefuls.empty()) return;
+      const Chunk rows = Numbered(in, lane);
+      const auto losers = std::ranges::remove_if(
+          hopefuls, [&](uint32_t row) { return ordering_.Compare(rows, row, best, limit_ - 1) >= 0; });
+      part.best->Append(rows, hopefuls.first(hopefuls.size() - losers.size()));
     } else {
-      part.best->Append(in);
+      part.best->Append(Numbered(in, lane));
     }
     if (const size_t spare = std::max(limit_, run_.options().chunk_rows / 16); part.best->size() / 2 >= spare)
       Trim(part);
@@ -183,6 +197,7 @@ class Top final : public Sort {
       part->best->Clear();
       part->full = false;
     }
+    if (Arrivals* arrivals = arrivals_.first()) arrivals->Restart();
   }
 
  private:
@@ -201,26 +216,36 @@ class Top final : public Sort {
     Buffer<SortEntry> entries;
   };
 
-  void Select(const Chunk& in, const Chunk& best, Buffer<uint32_t>& ids) const {
-    ids.clear();
-    const ValueView bar = best[0][limit_ - 1];
-    const auto consider = [&](uint32_t row) {
-      if (ordering_.Compare(in, row, best, limit_ - 1) < 0) ids.push_back(row);
-    };
-    // Most rows lose by their first field alone.
-    const uint8_t hopeful = kEqual | (ordering_.descending[0] ? kGreater : kLess);
-    const bool glance = !ordering_.less && !bar.is_null();
-    if (glance && in[0].type == Type::kInt && in[0].nulls == nullptr) {
-      ids.reserve(in.rows);
-      const size_t count = SelectNumbers(in[0].ints(), in.rows, bar.as_int(), hopeful, ids.data());
-      for (size_t i = 0; i < count; ++i) consider(ids[i]);
-      return;
+  Chunk Numbered(const Chunk& in, Lane& lane) {
+    Arrivals& arrivals = arrivals_.Get(lane.index(), run_.budget());
+    arrivals.Add(lane.morsel(), in.rows);
+    return arrivals.Into(in, keys_);
+  }
+
+  // The rows that do not lose to `bar` by their first field alone, as most do.
+  std::span<uint32_t> Glance(const Chunk& in, ValueView bar, Buffer<uint32_t>& ids) const {
+    if (keys_ == 0) return {};
+    ids.resize(in.rows);
+    if (ordering_.less || bar.is_null()) {
+      SelectAll(in.rows, ids.data());
+      return ids;
     }
-    in[0].Visit([&, rows = in.rows](auto values) {
-      for (uint32_t row = 0; row < rows; ++row) {
-        if (!glance || (hopeful >> (Compare(values[row], bar) + 1) & 1) != 0) consider(row);
-      }
-    });
+    const uint8_t hopeful = kEqual | (ordering_.descending[0] ? kGreater : kLess);
+    const Column& first = in[0];
+    size_t count = 0;
+    if (first.type == Type::kInt && first.nulls == nullptr) {
+      count = SelectNumbers(first.ints(), in.rows, bar.as_int(), hopeful, ids.data());
+    } else if (first.type == Type::kDouble && first.nulls == nullptr && !std::isnan(bar.as_double())) {
+      count = SelectNumbers(first.doubles(), in.rows, bar.as_double(), hopeful, ids.data());
+    } else {
+      first.Visit([&, rows = in.rows](auto values) {
+        for (uint32_t row = 0; row < rows; ++row) {
+          if (values[row].has_text()) FetchTextsAhead(values, row, rows);
+          if ((hopeful >> (ComparePadded(values[row], bar) + 1) & 1) != 0) ids[count++] = row;
+        }
+      });
+    }
+    return {ids.data(), count};
   }
 
   void HandOver(Part& part, Lane& lane) {
@@ -242,53 +267,32 @@ class Top final : public Sort {
     part.full = true;
   }
 
+  const size_t keys_;
   const bool spills_;
   std::atomic<bool> gave_up_ = false;
   Budget budget_;
   PerLane<Part> parts_;
-};
-
-// Numbers rows so that a row that comes later in the batch has a higher number, whichever lane has it.
-class Arrival final : public Kernel {
- public:
-  explicit Arrival(Lane& lane) : lane_(lane) {}
-
-  Progress Process(const Chunk& in, Output& out) override {
-    if (std::exchange(batch_, lane_.run().batch()) != batch_) next_ = 0;
-    next_ = std::max(next_, int64_t{lane_.morsel()} << 36);
-    CountUp(next_, in.rows, out[0].Extend<int64_t>(in.rows));
-    next_ += static_cast<int64_t>(in.rows);
-    return Progress::kDone;
-  }
-
- private:
-  Lane& lane_;
-  uint64_t batch_ = 0;
-  int64_t next_ = 0;
+  PerLane<Arrivals> arrivals_;
 };
 
 }  // namespace
 
 Flow AddSort(Graph& graph, const Flow& flow, std::string_view verb, const SortOptions& options) {
   if (options.by.empty() && (options.less || !options.limit)) throw Error("there is no field to order by");
-  NodeId from = flow.node;
-  ColumnIds keys = flow.Find(options.by);
+  const ColumnIds keys = flow.Find(options.by);
   const bool descending = options.order == Order::kDescending;
   Ordering ordering{std::vector<bool>(keys.size(), descending), options.less, keys.size()};
   graph.traits().blocks |= options.less != nullptr;
-  if (options.limit) {
-    from = graph.AddKernel("number the rows", from, {},
-                           {.types = {Type::kInt}, .make = [](Lane& lane) { return std::make_unique<Arrival>(lane); }});
-    keys.push_back(graph.node(from).made[0]);
-    ordering.descending.push_back(options.later_first);
-  }
+  if (options.limit) ordering.descending.push_back(options.later_first);
   const std::string label = Cat(verb, options.by.empty() ? "" : " " + Listed(options.by));
-  Flow sorted = graph.AddBreaker({.label = label, .inputs = {{from, keys, flow.ids}}, .function = {.cost = 4}}, {},
-                                 [ordering, limit = options.limit, spills = MaySpill(graph)](
-                                     Run& run, std::span<const Type> in) -> std::unique_ptr<Operator> {
-                                   if (limit) return std::make_unique<Top>(run, in, ordering, *limit, spills);
-                                   return std::make_unique<Sort>(run, in, ordering, SIZE_MAX, spills);
-                                 });
+  const auto make = [ordering, limit = options.limit, spills = MaySpill(graph), slot = graph.operators().size()](
+                        Run& run, std::span<const Type> in) -> std::unique_ptr<Operator> {
+    if (limit) return std::make_unique<Top>(run, in, ordering, *limit, spills);
+    return std::make_unique<Sort>(run, std::vector(in.begin(), in.end()), OriginsOf(run.program(), slot), ordering,
+                                  SIZE_MAX, spills);
+  };
+  Flow sorted =
+      graph.AddBreaker({.label = label, .inputs = {{flow.node, keys, flow.ids}}, .function = {.cost = 4}}, {}, make);
   sorted.names = flow.names;
   return sorted;
 }

@@ -12,10 +12,7 @@ constexpr size_t kMergedAtOnce = 1024;
 class Merger {
  public:
   Merger(StateShape shape, bool collide)
-      : merged_(std::make_shared<Layer>(shape)),
-        dropped_(budget_),
-        scratch_(budget_, collide),
-        keys_(std::vector(shape.key_fields, Type::kAny), budget_) {}
+      : merged_(std::make_shared<Layer>(shape)), dropped_(budget_), scratch_(budget_, collide) {}
 
   // If `drop`, keys that are absent are only remembered, so that they hide the layers that follow.
   void Add(const Layer& layer, bool drop, int64_t now) {
@@ -41,12 +38,6 @@ class Merger {
   }
 
  private:
-  Chunk KeysOf(const Layer& layer, std::span<const uint32_t> ids) {
-    keys_.Clear();
-    DecodeKeys(layer.keys().keys(), ids, keys_.width(), keys_);
-    return {keys_.view(), ids.size()};
-  }
-
   void Sift(const Layer& layer, int64_t now) {
     absent_.clear();
     std::erase_if(from_, [&](uint32_t id) {
@@ -55,7 +46,7 @@ class Merger {
       return gone;
     });
     if (dropped_.size() != 0) {
-      dropped_.Find(KeysOf(layer, from_), scratch_, into_.data());
+      dropped_.Find(layer.keys(), from_, scratch_, into_.data());
       size_t kept = 0;
       for (size_t row = 0; row < from_.size(); ++row) {
         if (into_[row] == kNoRow) from_[kept++] = from_[row];
@@ -70,7 +61,6 @@ class Merger {
   Budget budget_;
   KeyTable dropped_;
   Keys scratch_;
-  Columns keys_;
   std::vector<uint32_t> from_;
   std::vector<uint32_t> absent_;
   std::array<uint32_t, kMergedAtOnce> into_;

@@ -21,7 +21,8 @@ namespace trident::internal {
 template <typename Fold>
 class FoldAccumulator final : public Accumulator {
   using State = typename Fold::State;
-  static constexpr size_t kCachedBytes = size_t{1} << 20;
+  // More running values than this are fetched ahead. They may be in the cache of the core that had the last turn.
+  static constexpr size_t kCachedBytes = size_t{64} << 10;
   static constexpr bool kPlain = std::is_trivially_copyable_v<State>;
   static constexpr bool kLoads = requires { &Fold::Load; };
   static constexpr bool kSavesApart = requires { &Fold::Save; };
@@ -45,7 +46,7 @@ class FoldAccumulator final : public Accumulator {
   void Add(const Chunk& in, const uint32_t* groups, Arena& arena) override {
     if (groups != nullptr && slots_.size() * sizeof(Slot) > kCachedBytes) {
       const auto state_of = [slots = slots_.data(), groups, last = in.rows - 1](size_t row) -> State& {
-        __builtin_prefetch(&slots[groups[std::min(row + 32, last)]]);
+        __builtin_prefetch(&slots[groups[std::min(row + 32, last)]], 1);
         return slots[groups[row]].state;
       };
       fold_.Add(in, state_of, arena);

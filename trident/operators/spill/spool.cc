@@ -1,14 +1,14 @@
-#include "trident/spill/spool.h"
+#include "trident/operators/spill/spool.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <bit>
 #include <cstdlib>
-#include <numeric>
 #include <system_error>
 
 #include "trident/data/codec.h"
+#include "trident/functions/select.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -142,8 +142,7 @@ std::vector<Type> Arrivals::TypesWith(std::span<const Type> types, size_t place)
 
 void Arrivals::Add(uint32_t morsel, size_t rows) {
   next_ = std::max(next_, Early(morsel, UINT32_MAX) + 1);
-  int64_t* const numbers = numbers_.Extend(rows);
-  std::iota(numbers, numbers + rows, next_);
+  CountUp(next_, rows, numbers_.Extend(rows));
   next_ += static_cast<int64_t>(rows);
 }
 

@@ -1,4 +1,4 @@
-#include "trident/spill/spilled_groups.h"
+#include "trident/operators/spill/spilled_groups.h"
 
 #include <algorithm>
 #include <numeric>
@@ -72,10 +72,10 @@ void SpilledGroups::SetAside(const Chunk& rows, Lane& lane, Groups& residents) {
   spilled_ = true;
 }
 
-Work SpilledGroups::Finish(size_t round, const std::vector<Residents>& residents) {
+Work SpilledGroups::Finish(size_t round, const std::vector<LaneGroups>& residents) {
   if (round == 0) {
     partitions_ = partitioner_.Finish();
-    for (const Residents& some : residents) indexed_.push_back({some, Buffer<uint64_t>(run_.budget())});
+    for (const LaneGroups& some : residents) indexed_.push_back({some, Buffer<uint64_t>(run_.budget())});
     return {Progress::kMore, indexed_.size(), [this](size_t i, Lane& /*lane*/) { Index(indexed_[i]); }};
   }
   if (round == 1)
@@ -126,7 +126,7 @@ void SpilledGroups::Group(Partition& partition, size_t room) {
     const uint64_t* const end = start(partition.first + (uint64_t{1} << partition.bits));
     for (const uint64_t* next = start(partition.first); next != end; next += from.size()) {
       from.assign(next, next + std::min<size_t>(end - next, run_.options().chunk_rows));
-      arrive(groups.Absorb(residents.groups, from), from.size(), [&, morsels = residents.morsels](size_t row) {
+      arrive(groups.Absorb(residents.groups, from), from.size(), [&, morsels = residents.first_morsels](size_t row) {
         return Arrivals::Early(morsels.empty() ? 0 : morsels[from[row]], from[row]);
       });
     }

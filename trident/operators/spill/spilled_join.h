@@ -1,7 +1,7 @@
 #pragma once
 
-#include "trident/spill/partitions.h"
-#include "trident/spill/sorted_runs.h"
+#include "trident/operators/spill/partitions.h"
+#include "trident/operators/spill/sorted_runs.h"
 
 namespace trident {
 

@@ -1,4 +1,4 @@
-#include "trident/spill/sorted_runs.h"
+#include "trident/operators/spill/sorted_runs.h"
 
 #include <algorithm>
 

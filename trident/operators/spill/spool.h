@@ -103,6 +103,8 @@ class Arrivals {
   void Add(uint32_t morsel, size_t rows);
   // `rows`, with the numbers added since the last call as column `place`. Valid until the next change.
   Chunk Into(const Chunk& rows, size_t place);
+  // For another batch.
+  void Restart() { next_ = 0; }
   void Free() { numbers_ = Buffer<int64_t>(numbers_.budget()); }
 
  private:

@@ -4,8 +4,8 @@
 
 #include "trident/operators/collect.h"
 #include "trident/operators/groups.h"
-#include "trident/spill/partitions.h"
-#include "trident/spill/sorted_runs.h"
+#include "trident/operators/spill/partitions.h"
+#include "trident/operators/spill/sorted_runs.h"
 
 namespace trident {
 
@@ -15,12 +15,6 @@ namespace trident {
 // sorted back into the order of the groups' first rows.
 class SpilledGroups {
  public:
-  struct Residents {
-    Groups& groups;
-    // The morsel of each group's first row; empty if the groups are all in order.
-    std::span<const uint32_t> morsels;
-  };
-
   // `in` and `grouping` outlive it.
   SpilledGroups(Run& run, std::span<const Type> in, const Grouping& grouping, Combining combining, bool save);
 
@@ -38,7 +32,7 @@ class SpilledGroups {
   bool spilled() const { return spilled_; }
 
   // The rounds of Sink::Finish. The residents may go once one says kDone.
-  Work Finish(size_t round, const std::vector<Residents>& residents);
+  Work Finish(size_t round, const std::vector<LaneGroups>& residents);
   SortedRuns& results() { return results_; }
 
  private:
@@ -52,7 +46,7 @@ class SpilledGroups {
   };
   // Residents, with the hash and number of each, in order.
   struct Indexed {
-    Residents residents;
+    LaneGroups residents;
     Buffer<uint64_t> by_hash;
   };
 

@@ -1,4 +1,4 @@
-#include "trident/spill/partitions.h"
+#include "trident/operators/spill/partitions.h"
 
 #include <algorithm>
 #include <bit>

@@ -6,7 +6,7 @@
 
 #include "trident/operators/collect.h"
 #include "trident/operators/ordering.h"
-#include "trident/spill/spool.h"
+#include "trident/operators/spill/spool.h"
 
 namespace trident {
 

@@ -1,4 +1,4 @@
-#include "trident/spill/spilled_join.h"
+#include "trident/operators/spill/spilled_join.h"
 
 #include "trident/data/key_table.h"
 #include "trident/operators/collect.h"

@@ -1,5 +1,5 @@
 // Where a join that has spilled meets the plan.
-#include "trident/spill/spilled_join.h"
+#include "trident/operators/spill/spilled_join.h"
 
 namespace trident {
 namespace {

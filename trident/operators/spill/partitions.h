@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "trident/spill/spool.h"
+#include "trident/operators/spill/spool.h"
 
 namespace trident {
 
