@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 
 #include "trident/column.h"
@@ -17,13 +18,22 @@ inline uint64_t LoadWord(const char* bytes) {
   return word;
 }
 
-// Call it at each row that has text. The processor does not run far enough ahead by itself to keep memory busy.
-[[gnu::always_inline]] inline void FetchTextsAhead(const ValueView* values, size_t row, size_t rows) {
-  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<uintptr_t>(values + row) + 192 * sizeof(ValueView)));
-  __builtin_prefetch(values[std::min(row + 64, rows - 1)].text().data());
+// For a loop over texts or lists that has reached `row`: starts to load the content of a later value. The processor's
+// own prefetching does not keep up, as it sees each address only once the view that holds it has arrived. GCC drops
+// calls of a function that only prefetches, unless it has inlined them first.
+[[gnu::always_inline]] inline void FetchAhead(std::span<const ValueView> values, size_t row) {
+  constexpr size_t kRowsAhead = 64;
+  // Past the end there is usually the next chunk of the same column.
+  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<uintptr_t>(&values[row]) + 4096));
+  __builtin_prefetch(values[std::min(row + kRowsAhead, values.size() - 1)].text().data());
+}
+
+// The same within Column::Visit, whose numbers need none.
+[[gnu::always_inline]] inline void FetchAhead(const ValueView* values, size_t rows, size_t row) {
+  if (values[row].has_text()) FetchAhead({values, rows}, row);
 }
 template <typename T>
-void FetchTextsAhead(NumberColumn<T> /*values*/, size_t /*row*/, size_t /*rows*/) {}
+void FetchAhead(NumberColumn<T> /*values*/, size_t /*rows*/, size_t /*row*/) {}
 
 // As Compare, with no call for two strings. Both are padded.
 [[gnu::always_inline]] inline int ComparePadded(ValueView a, ValueView b) {

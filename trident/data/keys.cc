@@ -195,7 +195,7 @@ bool Keys::EncodeScalars(const Column& column) {
           const ValueView value = values[row];
           Key key{};
           if (value.has_text()) {
-            FetchTextsAhead(values, row, rows);
+            FetchAhead(values, rows, row);
             key = TextKey(value.type(), value.text(), seeds, texts[row]);
           } else {
             key = {Bits(value), uint64_t{Tag(value.type())} << 56};
@@ -231,7 +231,7 @@ void Keys::EncodeAsText(const Chunk& fields) {
     if (only == nullptr || only[row].has_items()) {
       for (const Column& column : columns) {
         column.Visit([&](auto values) __attribute__((always_inline)) {
-          if (values[row].has_text()) FetchTextsAhead(values, row, rows);
+          FetchAhead(values, rows, row);
           write(values[row]);
         });
       }

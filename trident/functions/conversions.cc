@@ -4,8 +4,8 @@
 
 #include "absl/time/time.h"
 #include "trident/builtins.h"
+#include "trident/data/column_texts.h"
 #include "trident/data/digits.h"
-#include "trident/functions/fetch_ahead.h"
 #include "trident/functions/times.h"
 #include "trident/functions/unary.h"
 #include "trident/text/message.h"

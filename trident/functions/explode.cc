@@ -1,5 +1,5 @@
 #include "trident/builtins.h"
-#include "trident/functions/fetch_ahead.h"
+#include "trident/data/column_texts.h"
 
 namespace trident {
 namespace {

@@ -22,7 +22,7 @@ struct ExtremeFold : ValueFold<ExtremeFold<kBetter>> {
       for (size_t row = 0; row < rows; ++row) {
         const ValueView value = values[row];
         if (value.is_null()) continue;
-        if (value.has_text()) FetchTextsAhead(values, row, rows);
+        FetchAhead(values, rows, row);
         State& state = state_of(row);
         Take(state, value, ComparePadded(value, state.best) * kBetter, arena);
       }

@@ -1,9 +1,9 @@
 #include "trident/functions/pattern.h"
 
 #include "trident/builtins.h"
+#include "trident/data/column_texts.h"
 #include "trident/execution/lane.h"
 #include "trident/function.h"
-#include "trident/functions/fetch_ahead.h"
 #include "trident/text/message.h"
 
 namespace trident {

@@ -2,8 +2,8 @@
 
 #include "absl/strings/ascii.h"
 #include "trident/builtins.h"
+#include "trident/data/column_texts.h"
 #include "trident/execution/run.h"
-#include "trident/functions/fetch_ahead.h"
 #include "trident/functions/pattern.h"
 #include "trident/functions/separators.h"
 #include "trident/text.h"

@@ -240,7 +240,7 @@ class Top final : public Sort {
     } else {
       first.Visit([&, rows = in.rows](auto values) {
         for (uint32_t row = 0; row < rows; ++row) {
-          if (values[row].has_text()) FetchTextsAhead(values, row, rows);
+          FetchAhead(values, rows, row);
           if ((hopeful >> (ComparePadded(values[row], bar) + 1) & 1) != 0) ids[count++] = row;
         }
       });
