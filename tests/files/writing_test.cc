@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <thread>
@@ -131,6 +133,22 @@ TEST_F(WritingTest, LinksAndPipesStayWhatTheyAre) {
   mkfifo(Path("pipe").c_str(), 0600);
   const std::jthread writer([&] { Writing({Path("pipe")}, Job()).Commit({"b"}); });
   EXPECT_EQ(Get("pipe"), "b\n");
+}
+
+TEST_F(WritingTest, APipeNeitherHoldsUpAStopNorEndsTheProcess) {
+  mkfifo(Path("pipe").c_str(), 0600);
+  const SinkContext stopping{.job = true, .stopping = [] { return true; }};
+  const auto fails = [&](Writing& writing, const Lines& words, const char* cause) {
+    EXPECT_THAT([&] { writing.Commit(words); }, ThrowsMessage<Error>(HasSubstr(cause)));
+  };
+  Writing unread({Path("pipe")}, stopping);
+  fails(unread, {"a"}, "writing was stopped");
+
+  const int reader = open(Path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
+  Writing writing({Path("pipe")}, stopping);
+  fails(writing, {std::string(size_t{2} << 20, 'a')}, "writing was stopped");
+  close(reader);
+  fails(writing, {"a"}, "Broken pipe");
 }
 
 TEST_F(WritingTest, PartitionsEndUpInOneFile) {

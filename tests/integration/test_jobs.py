@@ -327,6 +327,16 @@ def test_nor_does_one_that_nothing_can_resume(run, bin_dir, parts):
     assert parts() == []
 
 
+def test_an_interrupted_run_clears_up(bin_dir, etl, tmp_path):
+    with subprocess.Popen([bin_dir / "drpc", "run", etl, "--job", "print", *SLOW], stdout=subprocess.PIPE) as caller:
+        for _ in range(5):
+            caller.stdout.readline()
+        assert list(tmp_path.glob(".out.csv*"))
+        caller.send_signal(signal.SIGINT)
+        assert caller.wait() == -signal.SIGINT
+    assert not list(tmp_path.glob("*out.csv*"))
+
+
 def test_an_argument_that_a_job_does_not_use_makes_no_new_run(run, tmp_path):
     file = tmp_path / "loads.yaml"
     file.write_text("""\

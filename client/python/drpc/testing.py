@@ -30,6 +30,7 @@ class Server:
         """HOST:PORT for "grpc", "thrift" and "http"."""
         self._command = [program, "--data-dir", str(self.data_dir), *map(str, flags)]
         self._attached: list[Attachment] = []
+        self._killed = False
         # It never listens. While the server is down, it keeps the system from giving the port to anybody else.
         self._port_holder = socket.socket()
         self._port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

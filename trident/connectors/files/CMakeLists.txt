@@ -24,6 +24,7 @@ if(DRPC_WITH_FILES)
     drpc_file_connector
     PRIVATE appending_target.cc
             batches.cc
+            direct_target.cc
             input.cc
             listed_files.cc
             parts.cc

@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <optional>
 
 #include "trident/connectors/files/codecs.h"
@@ -16,53 +13,6 @@ namespace files {
 namespace {
 
 constexpr size_t kWriteBytes = size_t{32} << 10;
-
-// Standard output, a pipe or a device, where nothing can be taken back.
-class Direct : public Target {
- public:
-  // What the sinks of one spec share, so that partitions and restarts write one header between them.
-  struct Shared {
-    std::function<void(std::string_view)> standard_output;
-    std::mutex mutex;
-    std::optional<std::string> started_run;
-  };
-
-  Direct(std::string path, const SinkContext& context, std::shared_ptr<Shared> shared)
-      : path_(std::move(path)), context_(context), shared_(std::move(shared)) {}
-
-  bool at_start() const override { return !started_; }
-
-  void Append(std::string_view bytes) override { AppendWithHeader("", bytes); }
-
-  void AppendWithHeader(std::string_view header, std::string_view bytes) override {
-    static std::mutex output;
-    const std::lock_guard lock(path_ == "-" && !shared_->standard_output ? output : shared_->mutex);
-    if (context_.partitions == 1 || std::exchange(shared_->started_run, context_.run) != context_.run) {
-      Write(header);
-    }
-    started_ = true;
-    Write(bytes);
-  }
-
-  void Finish(std::string_view empty) override {
-    if (!started_) AppendWithHeader(empty, "");
-  }
-
- private:
-  void Write(std::string_view bytes) {
-    if (path_ == "-" && shared_->standard_output) return bytes.empty() ? void() : shared_->standard_output(bytes);
-    if (file_ == nullptr) {
-      file_ = path_ == "-" ? File::Duplicate(STDOUT_FILENO, "standard output") : File::Open(path_, O_WRONLY | O_APPEND);
-    }
-    file_->Write(bytes);
-  }
-
-  std::string path_;
-  const SinkContext& context_;
-  std::shared_ptr<Shared> shared_;
-  std::shared_ptr<File> file_;
-  bool started_ = false;
-};
 
 class Sink : public StreamSink {
  public:
@@ -149,11 +99,11 @@ class Sink : public StreamSink {
 };
 
 std::unique_ptr<Target> OpenTarget(const std::string& path, const SinkContext& context,
-                                   std::shared_ptr<Direct::Shared> shared) {
+                                   std::shared_ptr<DirectOutput> shared) {
   const std::optional<FileState> state = path == "-" ? std::nullopt : StateOf(path);
   if (path.ends_with('/') || (state && S_ISDIR(state->mode)))
     throw Error(path + ": this is a folder; name a file in it");
-  if (path == "-" || (state && !state->regular())) return std::make_unique<Direct>(path, context, std::move(shared));
+  if (path == "-" || (state && !state->regular())) return DirectTarget(path, context, std::move(shared));
   return context.job ? ReplacingTarget(path, context) : AppendingTarget(path, context);
 }
 
@@ -176,8 +126,8 @@ SinkSpec FileSink(FileSinkOptions options) {
                             "; `project` one, or set `format` to csv, tsv, jsonl or table"));
           },
       .open =
-          [options, shared = std::make_shared<files::Direct::Shared>(options.standard_output)](
-              const SinkContext& context, const Schema& schema) {
+          [options, shared = std::make_shared<files::DirectOutput>(options.standard_output)](const SinkContext& context,
+                                                                                             const Schema& schema) {
             return std::make_unique<files::Sink>(files::OpenTarget(options.path, context, shared),
                                                  options.format.value_or(files::FormatFor(schema)),
                                                  files::CompressionOf(options.path), schema);

@@ -1,8 +1,10 @@
 // Where a sink's bytes go. The calls are those of StreamSink.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -41,6 +43,17 @@ inline uint64_t NewToken() {
 std::unique_ptr<Target> ReplacingTarget(const std::string& path, const SinkContext& context);
 // A stream's.
 std::unique_ptr<Target> AppendingTarget(const std::string& path, const SinkContext& context);
+
+// What the direct targets of one spec share, so that partitions and restarts write one header between them.
+struct DirectOutput {
+  // If set, it stands in for the process's.
+  std::function<void(std::string_view)> standard_output;
+  std::mutex mutex;
+  std::optional<std::string> started_run;
+};
+// Standard output for "-", or a pipe or a device.
+std::unique_ptr<Target> DirectTarget(const std::string& path, const SinkContext& context,
+                                     std::shared_ptr<DirectOutput> output);
 
 // The file that a target writes, for the thread that syncs it.
 class SyncedFile {
