@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "absl/hash/hash.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 #include "trident/data/content.h"
 #include "trident/data/hash.h"
 #include "trident/data/long_keys.h"

@@ -4,7 +4,7 @@
 
 #include "absl/time/time.h"
 #include "trident/builtins.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 #include "trident/data/digits.h"
 #include "trident/functions/times.h"
 #include "trident/functions/unary.h"

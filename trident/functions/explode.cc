@@ -1,5 +1,5 @@
 #include "trident/builtins.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 
 namespace trident {
 namespace {

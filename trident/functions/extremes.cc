@@ -1,6 +1,6 @@
 // min and max.
 #include "trident/builtins.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 #include "trident/data/content.h"
 #include "trident/functions/value_fold.h"
 

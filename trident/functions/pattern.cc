@@ -1,7 +1,7 @@
 #include "trident/functions/pattern.h"
 
 #include "trident/builtins.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 #include "trident/execution/lane.h"
 #include "trident/function.h"
 #include "trident/text/message.h"

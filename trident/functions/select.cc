@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trident/data/column_loops.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "trident/functions/select.cc"
 #include <hwy/foreach_target.h>
@@ -23,6 +25,7 @@ HWY_INLINE size_t SelectAny(const T* values, size_t rows, T bar, uint8_t accepte
     uint64_t less = 0;
     uint64_t equal = 0;
     for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+      FetchBeyond(values + first + i);
       const auto block = hn::LoadU(tag, values + first + i);
       less |= BitsOf(tag, hn::Lt(block, bars)) << i;
       equal |= BitsOf(tag, hn::Eq(block, bars)) << i;

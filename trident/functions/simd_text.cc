@@ -6,7 +6,7 @@
 #include <hwy/highway.h>
 
 #include "trident/data/bits-inl.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace trident::HWY_NAMESPACE {

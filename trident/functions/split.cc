@@ -2,7 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "trident/builtins.h"
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 #include "trident/execution/run.h"
 #include "trident/functions/pattern.h"
 #include "trident/functions/separators.h"

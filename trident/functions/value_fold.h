@@ -4,8 +4,21 @@
 #include <utility>
 
 #include "trident/aggregator.h"
+#include "trident/data/column_loops.h"
 
 namespace trident {
+
+// Goes a cache line at a time.
+template <typename T>
+[[gnu::always_inline]] inline void ForEachNumber(const T* values, size_t rows, const auto& use) {
+  size_t row = 0;
+  for (; row + 8 <= rows; row += 8) {
+    FetchBeyond(values + row);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) use(row + i, values[row + i]);
+  }
+  for (; row < rows; ++row) use(row, values[row]);
+}
 
 // The part of a Fold that built-ins of one field share: `Self::Take(state, value, arena)` sees each value but nulls.
 template <typename Self, Combining kHow = Combining::kAnyOrder>
@@ -14,9 +27,13 @@ struct ValueFold {  // NOLINT(bugprone-crtp-constructor-accessibility): folds ar
   static constexpr Combining kCombining = kHow;
 
   void Add(const Chunk& in, auto state_of, Arena& arena) const {
-    in[0].Visit([&, rows = in.rows](auto values) {
+    const Column& column = in[0];
+    const auto take = [&](size_t row, ValueView value) { Self::Take(state_of(row), value, arena); };
+    if (column.nulls == nullptr && column.type == Type::kInt) return ForEachNumber(column.ints(), in.rows, take);
+    if (column.nulls == nullptr && column.type == Type::kDouble) return ForEachNumber(column.doubles(), in.rows, take);
+    column.Visit([&, rows = in.rows](auto values) {
       for (size_t row = 0; row < rows; ++row) {
-        if (const ValueView value = values[row]; !value.is_null()) Self::Take(state_of(row), value, arena);
+        if (const ValueView value = values[row]; !value.is_null()) take(row, value);
       }
     });
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "trident/data/column_texts.h"
+#include "trident/data/column_loops.h"
 #include "trident/functions/select.h"
 #include "trident/operators/collect.h"
 #include "trident/operators/operators.h"

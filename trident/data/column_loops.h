@@ -1,4 +1,4 @@
-// For loops over the texts of a column, which are padded.
+// For loops over the values of a column, whose texts are padded.
 #pragma once
 
 #include <algorithm>
@@ -18,13 +18,17 @@ inline uint64_t LoadWord(const char* bytes) {
   return word;
 }
 
+// Starts to load a later part of a column. Past the end of a chunk there is usually the next one.
+[[gnu::always_inline]] inline void FetchBeyond(const void* value) {
+  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<uintptr_t>(value) + 4096));
+}
+
 // For a loop over texts or lists that has reached `row`: starts to load the content of a later value. The processor's
 // own prefetching does not keep up, as it sees each address only once the view that holds it has arrived. GCC drops
 // calls of a function that only prefetches, unless it has inlined them first.
 [[gnu::always_inline]] inline void FetchAhead(std::span<const ValueView> values, size_t row) {
   constexpr size_t kRowsAhead = 64;
-  // Past the end there is usually the next chunk of the same column.
-  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<uintptr_t>(&values[row]) + 4096));
+  FetchBeyond(&values[row]);
   __builtin_prefetch(values[std::min(row + kRowsAhead, values.size() - 1)].text().data());
 }
 
