@@ -77,6 +77,17 @@ TEST_P(ByKey, EachGroupSeesItsRowsInOrder) {
   }
 }
 
+TEST(InOrder, ACombinerHoldsNoRowsOfAMorselThatSwells) {
+  const auto swell = [](int64_t id, Emitter<int64_t>& out) {
+    for (int copy = 0; copy < (id / kMorselRows / 2 == 40 ? 5000 : 1); ++copy) out.Emit(id + copy);
+  };
+  const Aggregator last = Combiner([](int64_t n) { return n; }, [](int64_t /*a*/, int64_t b) { return b; }, 0);
+  const Steps steps = [&](const Stream& rows) {
+    return rows.Each({"id"}, swell, {"n"}).GroupBy({"dense"}).Aggregate({"n"}, last, {"v"});
+  };
+  EXPECT_TRUE(Result(steps, 2, size_t{8} << 20) == Result(steps, 1, size_t{8} << 20));
+}
+
 TEST_P(ByKey, AJoinGivesEachKeysRowsInOrder) {
   ExpectAsOnOneThread([](const Stream& rows) {
     const Stream some = rows.Filter({"id"}, CompareTo("<", GetParam() == "few" ? 5 : 3000)).Project({GetParam()});

@@ -41,16 +41,18 @@ class Aggregate final : public Sink, public Source {
       part.folding += Clock::now() - start;
     } else {
       part.numbered->Append(in);
+      // A step may make any number of rows of one morsel, and folding them takes memory only for their groups.
+      part.folds = combining_ == Combining::kInOrder && part.numbered->size() > 16 * run_.options().morsel_rows;
     }
   }
 
   void EndMorsel(Lane& lane) override {
     Part& part = PartOf(lane.index());
-    if (part.folded != 0) AbsorbFolded(part);
     if (part.numbered != nullptr && part.numbered->size() != 0) {
       Measure(part.numbered->size(), [&] { part.numbered->MoveInto(PartOf(0).groups); });
       if (part.numbered->outgrown()) part.numbered = nullptr;
     }
+    if (part.folded != 0) AbsorbFolded(part);
     if (std::exchange(part.ahead, false)) --ahead_;
     ForEachSlice(run_, part.waiting.view(), [&](const Chunk& rows, size_t /*first*/) { AddInTurn(rows, lane); });
     part.waiting.Clear();
@@ -157,7 +159,8 @@ class Aggregate final : public Sink, public Source {
   void ChooseWork(Part& part, bool folds) {
     const size_t keys = grouping_.key_types.size();
     part.folds = folds || (keys == 0 && combining_ == Combining::kInOrder);
-    if (!part.folds && keys != 0) part.numbered = std::make_unique<NumberedRows>(run_, in_, keys);
+    if (!part.folds && keys != 0 && part.numbered == nullptr)
+      part.numbered = std::make_unique<NumberedRows>(run_, in_, keys);
   }
 
   void AbsorbFolded(Part& part) {
