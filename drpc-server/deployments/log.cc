@@ -11,6 +11,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "client/wire/time_text.h"
 #include "trident/text.h"
 #include "trident/text/secrets.h"
 
@@ -44,8 +45,7 @@ Log::Log(std::filesystem::path file) : file_(std::move(file)) {
 Log::~Log() = default;
 
 void Log::Add(std::string_view source, std::string_view text) {
-  const std::string head =
-      absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ\t", absl::Now(), absl::UTCTimeZone()) + std::string(source) + '\t';
+  const std::string head = wire::TimeText(absl::ToUnixMillis(absl::Now())) + '\t' + std::string(source) + '\t';
   const std::lock_guard lock(mutex_);
   const std::string shown = trident::WithoutSecrets(text, secrets_);
   for (absl::string_view piece : absl::StrSplit(shown, '\n')) {

@@ -5,6 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "client/wire/reports.h"
+#include "client/wire/time_text.h"
 #include "client/wire/transport.h"
 #include "drpc-server/admin/admin_only.h"
 #include "drpc-server/gateway/call_meter.h"
@@ -39,7 +40,7 @@ void Describe(const CallHistory::Points& points, v1::FunctionHistory& history) {
 }
 
 void Describe(const CallRecord& call, v1::RecentCall& shown) {
-  shown.set_time(absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromChrono(call.time), absl::UTCTimeZone()));
+  shown.set_time(wire::TimeText(absl::ToUnixMillis(absl::FromChrono(call.time))));
   shown.set_function(call.function);
   shown.set_deployment(call.deployment);
   shown.set_request_id(trident::FormatRequestId(call.trace.request_id));

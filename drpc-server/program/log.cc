@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "client/flags/setter.h"
-#include "trident/text.h"
+#include "trident/text/printable.h"
 #include "trident/trace.h"
 
 namespace drpc {
@@ -22,9 +22,7 @@ constexpr const char* kCalls = "calls";
 // Set before any thread starts.
 bool as_json = false;
 
-std::string JsonText(std::string_view text) {
-  return trident::ToJson(trident::IsUtf8(text) ? std::string(text) : trident::Quote(text));
-}
+std::string JsonText(std::string_view text) { return trident::ToJson(trident::Printable(text)); }
 
 class JsonMessage final : public spdlog::custom_flag_formatter {
  public:
