@@ -474,7 +474,7 @@ def test_json_logs(watch):
         served.items() >= {"level": "info", "function": "ids", "request_id": request_id, "traceparent": TRACE}.items()
     )
     assert (failed["level"], failed["cause"], failed["request_id"]) == ("warning", str(error), error.request_id)
-    assert (stopping.keys(), stopping["message"].split()[0]) == ({"time", "level", "message"}, "stopping")
+    assert (stopping.keys(), stopping["message"].split()[0]) == ({"time", "level", "message"}, "SIGTERM:")
 
     command = [BIN / "drpc-server", "--log-format", "json", "--threads", "0"]
     refused = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
