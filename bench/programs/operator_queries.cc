@@ -115,6 +115,10 @@ std::vector<Query> FunctionQueries() {
           "each, C++ lambda", "few", [](int64_t n) { return n * 3 + 1; }, "few * 3 + 1"),
       Number("each, Lua", "few", LuaFunction("return few * 3 + 1"), "few * 3 + 1"),
       Text("each, Lua on text", "word", LuaFunction("return word .. '!'"), "word || '!'"),
+      // These two are no formulas, so the interpreter runs them.
+      Number("each, Lua statements", "few", LuaFunction("if few < 500 then return few end return 0"),
+             "if(few < 500, few, 0)"),
+      Text("each, Lua call on text", "word", LuaFunction("return word:sub(2)"), "word[2:]"),
       Filter("compare ints", {"few"}, CompareTo("<", 500), "few < 500"),
       Filter("compare doubles", {"real"}, CompareTo(">=", 2500.5), "real >= 2500.5"),
       Filter("compare texts", {"word"}, CompareTo("<", "Word3"), "word < 'Word3'"),

@@ -101,6 +101,7 @@ TEST(RandomNumbers, AreFilteredAsByAPlainLoop) {
     };
     const auto positive = [](const Row& row) { return !row[0].is_null() && row[0].as_number() > 0; };
     expect({"a", "b"}, Equals(), [](const Row& row) { return row[0] == row[1]; });
+    expect({"a", "b"}, NotNull(), [](const Row& row) { return !row[0].is_null() && !row[1].is_null(); });
     expect({"a"}, CompareTo(">", dice.Pick<Value>({0, 0.25})), positive);
     expect({"a"}, [](double a) { return a > 0; }, positive);
   }
@@ -173,7 +174,7 @@ TEST(RandomPatterns, MatchAsInRe2) {
   }
   EXPECT_GT(outcomes[SimplePattern::Outcome::kMatch], 5000);
   EXPECT_GT(outcomes[SimplePattern::Outcome::kNoMatch], 5000);
-  EXPECT_GT(outcomes[SimplePattern::Outcome::kGaveUp], 500);
+  EXPECT_GT(outcomes[SimplePattern::Outcome::kGaveUp], 200);
 }
 
 TEST(Patterns, TakeLinearTimeWhereBacktrackingWouldNot) {

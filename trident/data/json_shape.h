@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trident/data/column_loops.h"
 #include "trident/data/digits.h"
 #include "trident/data/json_reader.h"
 
@@ -40,22 +41,16 @@ class JsonShape {
   void Offer(std::string_view row, std::span<const JsonPath> paths);
 
  private:
-  static uint64_t Word(const char* at) {
-    uint64_t word = 0;
-    std::memcpy(&word, at, 8);
-    return word;
-  }
-
   struct Literal {
     Literal() = default;
     explicit Literal(std::string_view spelling);
 
     bool IsAt(const char* at, const char* limit) const {
       if (limit - at < std::ssize(text)) return false;
-      if ((((Word(at) & masks[0]) ^ words[0]) | ((Word(at + 8) & masks[1]) ^ words[1])) != 0) return false;
+      if ((((LoadWord(at) & masks[0]) ^ words[0]) | ((LoadWord(at + 8) & masks[1]) ^ words[1])) != 0) return false;
       for (size_t i = 16; i < text.size(); i += 8) {
         const size_t from = std::min(i, text.size() - 8);
-        if (Word(at + from) != Word(text.data() + from)) return false;
+        if (LoadWord(at + from) != LoadWord(text.data() + from)) return false;
       }
       return true;
     }
@@ -91,7 +86,7 @@ class JsonShape {
   static const char* FindStop(const char* at, const char* limit) {
     constexpr uint64_t kOnes = 0x0101010101010101;
     for (; at < limit; at += 8) {
-      const uint64_t word = Word(at);
+      const uint64_t word = LoadWord(at);
       // Only the lowest bit that is set can be trusted.
       const uint64_t stops = (((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes) | (word - kOnes * ' ')) &
                              ~word & kOnes * 0x80;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "trident/data/column_loops.h"
 #include "trident/error.h"
 
 namespace trident {
@@ -10,7 +11,16 @@ namespace {
 
 template <typename T>
 void GatherValues(const T* from, std::span<const uint32_t> rows, T* to) {
-  for (const uint32_t row : rows) *to++ = from[row];
+  size_t i = 0;
+  // As after a filter that keeps many.
+  if (!rows.empty() && rows.back() - rows.front() < 4 * rows.size()) {
+    for (; i + 4 <= rows.size(); i += 4) {
+      FetchBeyond(from + rows[i]);
+#pragma GCC unroll 4
+      for (size_t k = i; k < i + 4; ++k) to[k] = from[rows[k]];
+    }
+  }
+  for (; i < rows.size(); ++i) to[i] = from[rows[i]];
 }
 
 template <typename T>

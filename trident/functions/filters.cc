@@ -2,6 +2,7 @@
 #include <array>
 
 #include "trident/builtins.h"
+#include "trident/data/column_loops.h"
 #include "trident/functions/select.h"
 #include "trident/functions/unary.h"
 #include "trident/text/message.h"
@@ -102,8 +103,13 @@ void KeepNotNull(const Chunk& in, Output& out) {
   if (in[0].is_numbers() && in[0].nulls == nullptr) {
     kept.resize(in.rows);
     SelectAll(in.rows, kept.data());
+  } else if (in[0].is_numbers()) {
+    Select(in.rows, out, [nulls = in[0].nulls](size_t row) { return !nulls[row]; });
   } else {
-    in[0].Visit([&](auto values) { Select(in.rows, out, [values](size_t row) { return !values[row].is_null(); }); });
+    Select(in.rows, out, [values = in[0].views()](size_t row) {
+      FetchBeyond(values + row);
+      return !values[row].is_null();
+    });
   }
   for (const Column& column : in.columns.subspan(1)) Narrow(kept, [&](uint32_t row) { return column[row].is_null(); });
 }

@@ -68,6 +68,8 @@ bool CopyNumbers(const ValueView* values, size_t rows, uint64_t* words) {
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
     hn::Vec<decltype(tag)> types;
     hn::Vec<decltype(tag)> bits;
+    FetchBeyond(values + row);
+    FetchBeyond(values + row + hn::Lanes(tag) / 2);
     hn::LoadInterleaved2(tag, reinterpret_cast<const uint64_t*>(values + row), types, bits);
     differences = hn::Or(differences, hn::Xor(types, wanted));
     hn::StoreU(bits, tag, words + row);

@@ -74,6 +74,7 @@ bool SimplePattern::AddItem(const std::string& atom, std::string_view times) {
     item.wide = RE2::FullMatch("é", alone);
   }
   for (uint8_t ascii = 0; ascii < 0x80; ++ascii) item.accepts[ascii] = item.ascii.Has(ascii);
+  if (item.wide && item.least <= 1 && item.most == kEndless) std::fill_n(&item.accepts[0x80], 0x80, true);
   AddLinks(item);
   return true;
 }
@@ -90,16 +91,20 @@ void SimplePattern::AddLinks(const Item& item) {
 bool SimplePattern::Prepare() {
   // From the last item back, `starts_` is what the items after the one in hand can begin with.
   bool may_be_empty = true;
-  for (auto item = items_.rbegin(); item != items_.rend(); ++item) {
-    Separators starts = item->least == 0 ? starts_ : Separators();
+  for (size_t index = items_.size(); index-- > 0;) {
+    Item& item = items_[index];
+    Separators starts = item.least == 0 ? starts_ : Separators();
     for (uint8_t ascii = 0; ascii < 0x80; ++ascii) {
-      if (!item->accepts[ascii]) continue;
-      item->gives_back |= item->least != item->most && starts_.Has(ascii);
+      if (!item.accepts[ascii]) continue;
+      item.gives_back |= item.least != item.most && starts_.Has(ascii);
       starts.Add(ascii);
     }
-    if (item->wide) starts.non_ascii = Separators::NonAscii::kAll;
+    if (item.wide) {
+      item.gives_back |= item.least != item.most && starts_.non_ascii == Separators::NonAscii::kAll;
+      starts.non_ascii = Separators::NonAscii::kAll;
+    }
     starts_ = starts;
-    may_be_empty &= item->least == 0;
+    may_be_empty &= item.least == 0;
   }
   return !may_be_empty;
 }
@@ -108,6 +113,14 @@ std::optional<Separators> SimplePattern::AsClass() const {
   const Item& item = items_[0];
   const bool one = items_.size() == 1 && item.least == 1 && !chain_.from_start && !chain_.to_end;
   return one ? std::optional(starts_) : std::nullopt;
+}
+
+// Moves `end` back by a character, unless the item needs it or nothing would be gained.
+inline bool SimplePattern::GiveBack(const Item& item, const uint8_t* bytes, size_t first, size_t& end) {
+  while (item.gives_back && end > first + item.least) {
+    if ((bytes[--end] & 0xC0) != 0x80) return true;
+  }
+  return false;
 }
 
 // On a mismatch, `start` becomes the next place that is worth a try.
@@ -134,11 +147,8 @@ inline SimplePattern::Outcome SimplePattern::MatchAt(std::string_view text, size
     if (index == count && (!chain_.to_end || at == text.size())) return Outcome::kMatch;
     steps += at - resumed + 2;
     if (steps > most_steps) return Outcome::kGaveUp;
-    while (index > 0 && (!items[index - 1].gives_back || places[index] - places[index - 1] == items[index - 1].least)) {
-      --index;
-    }
+    while (index > 0 && !GiveBack(items[index - 1], bytes, places[index - 1], places[index])) --index;
     if (index == 0) break;
-    --places[index];
   }
   start = next_start;
   return Outcome::kNoMatch;

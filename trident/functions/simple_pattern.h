@@ -33,8 +33,8 @@ class SimplePattern {
   static constexpr size_t kMostItems = 32;
 
   struct Item {
-    // Only ASCII is matched here. `accepts` has the same characters, by byte.
     Separators ascii;
+    // By byte. It has those beyond ASCII only if characters need not be counted.
     std::array<bool, 256> accepts{};
     // Whether it also stands for all other characters.
     bool wide = false;
@@ -49,6 +49,7 @@ class SimplePattern {
   bool AddItem(const std::string& atom, std::string_view times);
   bool Prepare();
   void AddLinks(const Item& item);
+  static bool GiveBack(const Item& item, const uint8_t* bytes, size_t first, size_t& end);
   Outcome MatchAt(std::string_view text, size_t& start, Places& places, size_t& steps, size_t most_steps) const;
 
   std::vector<Item> items_;

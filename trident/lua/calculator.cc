@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "trident/data/column_loops.h"
 #include "trident/internal/convert.h"
 
 namespace trident::lua {
@@ -17,8 +18,9 @@ constexpr size_t kMostJoinedBytes = size_t{1} << 20;
 
 // Lua's ints wrap around.
 template <typename Operate>
-constexpr auto kWrapping =
-    [](int64_t a, int64_t b) { return static_cast<int64_t>(Operate()(uint64_t(a), uint64_t(b))); };
+constexpr auto kWrapping = [](int64_t a, int64_t b) {
+  return static_cast<int64_t>(Operate()(static_cast<uint64_t>(a), static_cast<uint64_t>(b)));
+};
 
 // Lua's divisions round towards minus infinity.
 int64_t FloorQuotient(int64_t a, int64_t b) {
@@ -57,13 +59,16 @@ Calculator::Values Calculator::Zip(Values a, Values b, Operate operate) {
   const auto* const left = static_cast<const T*>(a.data);
   const auto* const right = static_cast<const T*>(b.data);
   const size_t rows = rows_;
+  size_t row = 0;
   if (a.mask != 0 && b.mask == 0) {
-    const T constant = right[0];
-#pragma GCC unroll 4
-    for (size_t row = 0; row < rows; ++row) results[row] = operate(left[row], constant);
-  } else {
-    for (size_t row = 0; row < rows; ++row) results[row] = operate(left[row & a.mask], right[row & b.mask]);
+    constexpr size_t kInLine = 64 / sizeof(T);
+    for (const T constant = right[0]; row + kInLine <= rows; row += kInLine) {
+      FetchBeyond(left + row);
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kInLine; ++i) results[row + i] = operate(left[row + i], constant);
+    }
   }
+  for (; row < rows; ++row) results[row] = operate(left[row & a.mask], right[row & b.mask]);
   return {kType, results};
 }
 

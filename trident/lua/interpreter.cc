@@ -3,6 +3,7 @@
 #include "trident/lua/libraries.h"
 #include "trident/lua/values.h"
 #include "trident/text/message.h"
+#include "trident/text/printable.h"
 
 namespace trident::lua {
 namespace {
@@ -216,8 +217,7 @@ void Interpreter::Protect(absl::FunctionRef<void(lua_State*)> body) {
   const char* text = lua_type(state_, -1) == LUA_TSTRING ? lua_tolstring(state_, -1, &size) : nullptr;
   if (text == nullptr)
     throw Error(Cat("the script raised a ", luaL_typename(state_, -1), " as its error, and not a text"));
-  const std::string_view message(text, size);
-  throw Error(IsUtf8(message) ? std::string(message) : Quote(message));
+  throw Error(Printable({text, size}));
 }
 
 Script::Lease::Lease(Script& script, Run& run) : script_(script) {

@@ -12,16 +12,17 @@ namespace {
 
 using lua::Script;
 
-// Adds the values from stack index `first` on. As in Lua, extra ones are dropped, as from `gsub`, and a lone nil
+[[noreturn]] void ThrowTooFew(int count, int wanted) {
+  throw Error(Cat("the script gave ", Counted(count, "value"), " for ", Counted(wanted, "field")));
+}
+
+// Adds the `count` values at the top of the stack. As in Lua, extra ones are dropped, as from `gsub`, and a lone nil
 // stands for all, as from a `match` that failed.
-void AddValues(lua_State* state, int first, Output& out) {
-  const int count = lua_gettop(state) - first + 1;
+[[gnu::always_inline]] inline void AddValues(lua_State* state, int count, Output& out) {
   const int wanted = static_cast<int>(out.width());
-  if (count < wanted && (count != 1 || !lua_isnil(state, first))) {
-    throw Error(Cat("the script gave ", Counted(count, "value"), " for ", Counted(wanted, "field")));
-  }
+  if (count < wanted && (count != 1 || !lua_isnil(state, -1))) ThrowTooFew(count, wanted);
   for (int field = 0; field < wanted; ++field) {
-    *out[field].Extend<ValueView>(1) = field < count ? lua::Read(state, first + field, out.arena()) : ValueView();
+    *out[field].Extend<ValueView>(1) = field < count ? lua::Read(state, field - count, out.arena()) : ValueView();
   }
 }
 
@@ -31,33 +32,36 @@ class LuaKernel final : public Kernel {
 
   Progress Process(const Chunk& in, Output& out) override {
     const Script::Lease lua(script_, run_);
-    const auto add_row = [this, &out](lua_State* state, int first) {
-      AddValues(state, first, out);
-      out.EndRow(row_);
-    };
-    if (shape_ == Shape::kMany) lua->emit = [&add_row](lua_State* state) { add_row(state, 1); };
-    lua->Protect([&](lua_State* state) {
-      lua::ReserveStack(state, in);
-      const int top = lua_gettop(state);
-      for (; row_ < in.rows && (shape_ != Shape::kMany || out.room() != 0); ++row_) {
-        lua_pushvalue(state, 1);
-        lua->Call(state, lua::PushRow(state, in, row_), shape_ == Shape::kFilter ? 1 : LUA_MULTRET);
-        if (shape_ == Shape::kFilter) {
-          if (lua_toboolean(state, -1) != 0) out.origins().push_back(row_);
-        } else if (shape_ == Shape::kOneToOne) {
-          AddValues(state, top + 1, out);
-        } else if (lua_gettop(state) > top) {
-          add_row(state, top + 1);
-        }
-        lua_settop(state, top);
-      }
-    });
+    if (shape_ == Shape::kMany) {
+      lua->emit = [this, &out](lua_State* state) {
+        AddValues(state, lua_gettop(state), out);
+        out.EndRow(row_);
+      };
+    }
+    lua->Protect([&](lua_State* state) { CallForRows(state, in, out); });
     if (row_ < in.rows) return Progress::kMore;
     row_ = 0;
     return Progress::kDone;
   }
 
  private:
+  void CallForRows(lua_State* state, const Chunk in, Output& out) {
+    lua::Interpreter& lua = lua::Interpreter::Of(state);
+    lua::ReserveStack(state, in);
+    const int top = lua_gettop(state);
+    for (const Shape shape = shape_; row_ < in.rows && (shape != Shape::kMany || out.room() != 0); ++row_) {
+      lua_pushvalue(state, 1);
+      lua.Call(state, lua::PushRow(state, in, row_), shape == Shape::kFilter ? 1 : LUA_MULTRET);
+      if (shape == Shape::kFilter) {
+        if (lua_toboolean(state, -1) != 0) out.origins().push_back(row_);
+      } else if (const int count = lua_gettop(state) - top; count > 0 || shape == Shape::kOneToOne) {
+        AddValues(state, count, out);
+        if (shape == Shape::kMany) out.EndRow(row_);
+      }
+      lua_settop(state, top);
+    }
+  }
+
   Run& run_;
   Script& script_;
   const Shape shape_;

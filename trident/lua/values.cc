@@ -92,12 +92,8 @@ void PushTable(lua_State* state, ValueView value) {
 
 }  // namespace
 
-void Push(lua_State* state, ValueView value) {
-  if (value.has_text()) {
-    lua_pushlstring(state, value.text().data(), value.text().size());
-  } else if (value.type() == Type::kInt) {
-    lua_pushinteger(state, value.as_int());
-  } else if (value.type() == Type::kDouble) {
+void PushOther(lua_State* state, ValueView value) {
+  if (value.type() == Type::kDouble) {
     lua_pushnumber(state, value.as_double());
   } else if (value.type() == Type::kBool) {
     lua_pushboolean(state, value.as_bool() ? 1 : 0);
@@ -108,9 +104,6 @@ void Push(lua_State* state, ValueView value) {
   }
 }
 
-ValueView Read(lua_State* state, int index, Arena& arena) {
-  if (lua_isinteger(state, index) != 0) return lua_tointeger(state, index);
-  return ReadAt(state, index, arena, 0);
-}
+ValueView ReadOther(lua_State* state, int index, Arena& arena) { return ReadAt(state, index, arena, 0); }
 
 }  // namespace trident::lua
