@@ -89,6 +89,7 @@ TEST(KeyTable, KeepsItsNumbersWhileIntsTurnDenseAndSparse) {
         known.push_back(found == model.end() ? kNoRow : found->second);
       }
       std::vector<uint32_t> expected;
+      expected.reserve(values.size());
       for (const ValueView value : values) {
         expected.push_back(model.try_emplace({value.type(), value.as_int()}, model.size()).first->second);
       }
