@@ -1,4 +1,4 @@
-"""Calls, streams, jobs and deploys run together through faults. DRPC_SOAK_SECONDS and DRPC_SOAK_SEED vary the run."""
+"""Calls, streams, jobs and deploys run together through faults. docs/development.md has the variables."""
 
 import os
 import random
@@ -10,6 +10,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
+import pytest
+from checkout import BIN
 from cutter import Cutter
 from users import TOPOLOGY, USERS
 from waiting import PATIENCE, repeating, until
@@ -25,6 +27,13 @@ worker = drpc.Worker()
 worker.function("double")(lambda number: 2 * int(number))
 worker.run()
 """
+
+
+@pytest.fixture
+def server(drpc_servers, tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", str(BIN / "libfull_disk.so"))
+    monkeypatch.setenv("DRPC_FULL_DISK", str(tmp_path / "full"))
+    return drpc_servers()
 
 
 class Trial:
@@ -48,10 +57,14 @@ class Trial:
         """No file may grow, and yet everyone must get an answer. The manual's remedy is room and a restart."""
         for user in self.users:
             user.last_failure = None
-        resource.prlimit(self.server.process.pid, resource.RLIMIT_FSIZE, (1, 1))
+        full = Path(os.environ["DRPC_FULL_DISK"])
+        full.touch()
         self.wait(lambda: any("takes no more writes" in str(user.last_failure) for user in self.users))
         attempts = {user: user.attempts for user in self.users}
         self.wait(lambda: all(user.attempts > before + 1 for user, before in attempts.items()))
+        full.unlink()
+        self.server.process.terminate()
+        assert self.server.process.wait(PATIENCE) == 0, self.server.log.read_text()[-2000:]
         self.server.restart()
 
     def endure(self, faults, seconds):
@@ -75,14 +88,17 @@ class Trial:
 
 
 def footprint(server):
-    """Resident megabytes, and open descriptors."""
+    """Resident megabytes, open descriptors, and the megabytes of RocksDB's log, which it holds in memory too."""
     process = Path(f"/proc/{server.process.pid}")
     pages = int((process / "statm").read_text().split()[1])
-    return pages * resource.getpagesize() / 1e6, len(list((process / "fd").iterdir()))
+    logged = 0
+    for log in server.data_dir.rglob("[0-9]*.log"):
+        with suppress(FileNotFoundError):
+            logged += log.stat().st_size
+    return pages * resource.getpagesize() / 1e6, len(list((process / "fd").iterdir())), logged / 1e6
 
 
-def test_totals_are_exact_and_the_server_stays_level(drpc_server, tmp_path):
-    server = drpc_server
+def test_totals_are_exact_and_the_server_stays_level(server, tmp_path):
     program = tmp_path / "doubler.py"
     program.write_text(WORKER)
     program.chmod(0o755)
@@ -105,8 +121,8 @@ def test_totals_are_exact_and_the_server_stays_level(drpc_server, tmp_path):
         for user in users:
             user.check_totals()
 
-    print(f"megabytes and descriptors: {eighths}; done: { {type(user).__name__: user.done for user in users} }")
-    (early_memory, early_files), (late_memory, late_files) = eighths[1], eighths[3]
+    print(f"footprints: {eighths}; done: { {type(user).__name__: user.done for user in users} }")
+    (early_memory, early_files, _), (late_memory, late_files, _) = eighths[1], eighths[3]
     # RocksDB's write buffer fills and empties, by up to 64 MiB.
     assert late_memory < early_memory + 80
     assert late_files < early_files + 10

@@ -26,7 +26,7 @@ class User:
             self.step()
             self.done += 1
         except drpc.DrpcError as error:
-            if error.code.name not in ("UNAVAILABLE", "UNKNOWN") and "File too large" not in str(error):
+            if error.code.name not in ("UNAVAILABLE", "UNKNOWN") and "No space left" not in str(error):
                 raise
             self.last_failure = error
         self.attempts += 1

@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "trident/state/disk_format.h"
 #include "trident/store.h"
+#include "trident/text/log.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -31,6 +32,28 @@ class DropExpired final : public rocksdb::CompactionFilter {
     return HasExpired(disk::ExpiryOf(value.ToStringView()), absl::ToUnixMillis(absl::Now()));
   } catch (const Error&) {
     return false;
+  }
+};
+
+// Debian's build asserts that no file is written again after a failure. On a full disk its own log file would be, and
+// so would its log of writes when it tried to recover, which would end the process.
+class ErrorsToOurLog final : public rocksdb::Logger {
+ public:
+  ErrorsToOurLog() : Logger(rocksdb::ERROR_LEVEL) {}
+
+  using Logger::Logv;
+  void Logv(const char* format, va_list arguments) override {
+    std::array<char, 1024> line{};
+    std::vsnprintf(line.data(), line.size(), format, arguments);
+    Log(Cat("RocksDB: ", line.data()));
+  }
+};
+
+class NoRecovery final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recover) override {
+    *recover = false;
   }
 };
 
@@ -58,8 +81,8 @@ rocksdb::Options OptionsOfStates() {
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
   options.max_file_opening_threads = 1;
   options.max_open_files = 256;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<ErrorsToOurLog>();
+  options.listeners.push_back(std::make_shared<NoRecovery>());
   return options;
 }
 
