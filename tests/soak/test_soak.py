@@ -92,7 +92,7 @@ def footprint(server):
     process = Path(f"/proc/{server.process.pid}")
     pages = int((process / "statm").read_text().split()[1])
     logged = 0
-    for log in server.data_dir.rglob("[0-9]*.log"):
+    for log in server.data_dir.glob("state/*/*.log"):
         with suppress(FileNotFoundError):
             logged += log.stat().st_size
     return pages * resource.getpagesize() / 1e6, len(list((process / "fd").iterdir())), logged / 1e6
