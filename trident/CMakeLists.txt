@@ -102,7 +102,8 @@ drpc_library(
   operators/spill/spool.cc
   operators/state_clear.cc
   operators/state_put.cc
-  operators/state_read.cc
+  operators/state_query.cc
+  operators/state_scan.cc
   operators/state_update.cc
   operators/state_write.cc
   operators/static_state.cc
@@ -127,6 +128,8 @@ drpc_library(
   state/layer.cc
   state/local_store.cc
   state/locks.cc
+  state/outcomes.cc
+  state/own_thread.cc
   state/shared/cache.cc
   state/shared/flush.cc
   state/shared/joined_store.cc
@@ -138,6 +141,7 @@ drpc_library(
   state/shared/upkeep.cc
   state/shared/writer.cc
   state/shared/writer_thread.cc
+  state/sorted_changes.cc
   state/spec.cc
   state/store.cc
   state/transaction.cc

@@ -104,7 +104,6 @@ class RemoteStore final : public trident::Store, public std::enable_shared_from_
                              "once it is filled; use a state");
     }
     if (writes_locally()) return local_->Apply(std::move(commit));
-    for (const auto& sink : commit.sinks) sink->Sync();
     v1::StateNote note;
     v1::StateCommit& sent = *note.mutable_commit();
     sent.set_now(commit.now);

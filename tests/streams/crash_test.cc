@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "tests/streams/rig.h"
+#include "tests/thread_shortage.h"
 #include "trident/text/message.h"
 
 namespace trident::testing {
@@ -208,6 +209,93 @@ TEST(Crashes, AFailedSyncStopsWritesAndSaysSo) {
   EXPECT_TRUE(Contains(process.Call("write"), said));
   EXPECT_EQ(process.Call("n"), "[[1,1]]");
   EXPECT_EQ(machine.writes, 2);
+}
+
+[[noreturn]] void LoseUnsynced(Machine::Outside& out) {
+  out.lines.resize(out.synced);
+  throw Error(absl::StatusCode::kUnavailable, "the sink's disk is gone");
+}
+
+TEST(Crashes, ASinkThatCannotSyncStopsOnlyItsStream) {
+  Machine machine;
+  Topology topology;
+  const trident::State total = topology.NewState("total");
+  topology.NewStream("s", PushSource({{"v", Type::kInt}}), Hasty(10))
+      .Sink(machine.Sink("out", Delivery::kResumable))
+      .PersistentAggregate(total, {"v"}, Sum(), {"sum"});
+  topology.NewDrpcStream("count").PersistentAggregate(total, {}, Count(), {"n"});
+  Process process(machine, topology);
+  process.Start();
+  EXPECT_EQ(process.Push("[[10]]"), "OK");
+  machine.on_sync = LoseUnsynced;
+  EXPECT_TRUE(Contains(process.Push("[[100]]"), "the sink's disk is gone"));
+  EXPECT_FALSE(process.Runner().Await().ok());
+  EXPECT_EQ(process.Call("count"), "[[11]]");
+  machine.on_sync = nullptr;
+  process.Start();
+  EXPECT_EQ(process.Push("[[1000]]"), "OK");
+  EXPECT_EQ(process.Call("count"), "[[1012]]");
+  EXPECT_EQ(machine.Written("out"), (Lines{"[10]", "[1000]"}));
+}
+
+TEST(Crashes, SmallBatchesShareASlowSyncAndAllComeAgainIfItFails) {
+  Machine machine;
+  int syncs = 0;
+  machine.on_sync = [&](Machine::Outside& out) {
+    std::this_thread::sleep_for(milliseconds(5));
+    // The first is that of the empty sink, and the second that of the first batch.
+    if (++syncs == 3) LoseUnsynced(out);
+  };
+  Topology topology;
+  topology.NewStream("s", SequenceSource({}, kRows), Hasty(1)).Sink(machine.Sink("out", Delivery::kResumable));
+  Process process(machine, topology);
+  EXPECT_EQ(process.Run(), "OK");
+  Lines all;
+  for (int n = 0; n < kRows; ++n) all.push_back(Cat("[", n, "]"));
+  EXPECT_EQ(machine.Written("out"), all);
+  EXPECT_EQ(process.Runner().status().counts.read, kRows);
+  EXPECT_GT(syncs, 3);
+  EXPECT_LT(syncs, kRows / 3);
+}
+
+TEST(Crashes, ABatchThatWasCutOffIsNotLostToAnotherKindOfSource) {
+  Machine machine;
+  const auto reading = [&](const SourceSpec& source) {
+    Topology topology;
+    const trident::State total = topology.NewState("total");
+    topology.NewStream("s", source, Hasty(10))
+        .Sink(machine.Sink("out", Delivery::kTransactional))
+        .PersistentAggregate(total, {}, Count(), {"count"});
+    topology.NewDrpcStream("total").StateQuery(total, {}, {"count"}).Project({"count"});
+    return topology;
+  };
+  const Topology old = reading(SequenceSource({}, 3));
+  const Topology next = reading(FixedSource({"n"}, {{{7}}}));
+  // The first write is the batch's intent.
+  machine.Arm(Fault::kFullDisk, 1);
+  EXPECT_NE(Process(machine, old).Run(), "OK");
+  EXPECT_TRUE(Contains(Process(machine, next).Run(), "a batch of a sequence was cut off"));
+  EXPECT_EQ(Process(machine, old).Run(), "OK");
+  Process process(machine, next);
+  EXPECT_EQ(process.Run(), "OK");
+  EXPECT_EQ(process.Call("total"), "[[4]]");
+  EXPECT_EQ(machine.Written("out"), (Lines{"[0]", "[1]", "[2]", "[7]"}));
+}
+
+TEST(Threads, AShortageIsWaitedOut) {
+  Machine machine;
+  Gate gate;
+  gate.Set(false);
+  std::future<std::string> total = std::async(std::launch::async, [&] {
+    gate.Pass();
+    return Process(machine, Yaml(kCounting)).Call("write");
+  });
+  {
+    const ThreadShortage shortage;
+    gate.Set(true);
+    EXPECT_EQ(total.wait_for(milliseconds(200)), std::future_status::timeout);
+  }
+  EXPECT_EQ(total.get(), "[[1]]");
 }
 
 TEST(Crashes, FiftyRowsBeforeAndFiftyAfterFillOneWindow) {

@@ -72,7 +72,10 @@ class FakeSink final : public StreamSink {
   }
 
   void Sync() override {
-    machine_.Act(false, [&] { out_->synced = out_->lines.size(); });
+    machine_.Act(false, [&] {
+      if (machine_.on_sync) machine_.on_sync(*out_);
+      out_->synced = out_->lines.size();
+    });
   }
 
  private:

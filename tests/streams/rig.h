@@ -59,6 +59,8 @@ struct Machine {
   StoreOptions options{.open_storage = [this] { return OpenStorage(); }};
   std::atomic<int64_t> now = 1'000'000;
   Gate disk_gate;
+  // If set, it begins each sync of a sink, and may throw.
+  std::function<void(Outside&)> on_sync;
   std::atomic<int> writes = 0;
 
   std::mutex mutex;  // Guards all below.

@@ -1,16 +1,14 @@
 #include "trident/state/store.h"
 
+#include <numeric>
 #include <thread>
 
 #include "tests/streams/rig.h"
 #include "tests/temp_folder.h"
-#include "trident/data/codec.h"
 #include "trident/text/message.h"
 
 namespace trident::testing {
 namespace {
-
-using namespace std::string_literals;
 
 Topology Map(const std::string& options) {
   return Yaml("states: {m: " + options + R"(}
@@ -231,26 +229,51 @@ TEST(Store, AMemoryStateOutlivesAVersionButNotTheProcess) {
   EXPECT_EQ(machine.writes, 0);
 }
 
-TEST(DiskFormat, OfValues) {
-  const Value value = Value::List({Value(), true, -65, 1.5, "é", Bytes{"\xFF"}, Value::Map({{"k", 1}})});
-  const std::string bytes = "\6\7\0\1\1\2\x81\1\3\0\0\0\0\0\0\xF8\x3F\4\2é\5\1\xFF\7\2\4\1k\2\2"s;
-  EXPECT_EQ(Encode(value), bytes);
-  EXPECT_EQ(Decode(bytes), value);
-  for (size_t size = 0; size < bytes.size(); ++size) EXPECT_THROW(Decode(bytes.substr(0, size)), Error);
-  for (const int64_t end : {INT64_MIN, INT64_MAX}) EXPECT_EQ(Decode(Encode(end)), Value(end));
+// The keys from `first`, each with the value `first`.
+std::shared_ptr<Layer> Numbers(int64_t first, size_t count) {
+  auto layer = std::make_shared<Layer>(StateShape{1, 1});
+  std::vector<int64_t> keys(count);
+  std::iota(keys.begin(), keys.end(), first);
+  std::vector<uint32_t> ids(count);
+  Budget budget;
+  Keys scratch(budget, false);
+  const Column column{Type::kInt, keys.data()};
+  layer->Insert({{&column, 1}, count}, scratch, ids.data());
+  for (const uint32_t id : ids) layer->Set(id, [first](size_t /*field*/) { return first; });
+  return layer;
 }
 
-TEST(DiskFormat, OfEntriesAndTheCatalog) {
+TEST(Layers, LargeOnesAreMergedOnlyIfThatFreesMemory) {
+  constexpr int64_t kLarge = 1 << 20;
+  const std::shared_ptr<Layer> low = Numbers(0, kLarge);
+  Layers layers = {low};
+  Push(layers, Numbers(kLarge, kLarge), true, 0, false);
+  EXPECT_EQ(layers.size(), 2);
+  Push(layers, low, true, 0, false);
+  ASSERT_EQ(layers.size(), 1);
+  EXPECT_EQ(layers[0]->size(), 2 * kLarge);
+}
+
+TEST_F(RocksDb, LargeWritesKeepTheirPlaceAmongSmallOnes) {
+  constexpr int kMany = 120'000;
   Machine machine;
-  machine.now = 100;
-  Process(machine, Map("{ttl: 200ms}")).Call("put", R"([["a",3],[-0.0,"b"]])");
-  const decltype(machine.disk)::element_type expected = {
-      {"\0\0\0\0\4\1m"s,
-       "\0\0\7\14\4\2id\2\2\4\4keys\2\2\4\6values\2\2\4\11key_names\6\1\4\1k"
-       "\4\7kept_by\6\1\4\14count or sum\4\13value_names\6\1\4\5value"s},
-      {"\0\0\0\1\3\0\0\0\0\0\0\0\0"s, "\xAC\2\0\4\1b"s},
-      {"\0\0\0\1\4\1a"s, "\xAC\2\0\2\6"s}};
-  EXPECT_EQ(*machine.disk, expected);
+  machine.options.open_storage = [&] { return OpenRocksDb(folder_.path()); };
+  const auto write = [&](const Process& process, const std::shared_ptr<Layer>& layer) {
+    StateSpec spec{.name = "m", .shape = layer->shape()};
+    const Slot slot = process.store->Open({&spec, 1})[0];
+    EXPECT_TRUE(AwaitCommit(*process.store, process.store->Apply({.changes = {{slot, false, layer}}})).ok());
+  };
+  {
+    const Process process(machine, Map("{}"));
+    process.Call("put", "[[0,1000],[1,1000],[2,1000]]");
+    const std::shared_ptr<Layer> large = Numbers(1, kMany);
+    large->Delete(1);
+    write(process, large);
+    process.Call("put", "[[3,7]]");
+  }
+  const Process process(machine, Map("{}"));
+  EXPECT_EQ(process.Call("get", "[[0,0],[1,0],[2,0],[3,0]]"), "[[0,1000],[1,1],[2,null],[3,7]]");
+  EXPECT_EQ(process.Call("total"), Cat("[[", 1000 + 7 + kMany - 2, "]]"));
 }
 
 }  // namespace

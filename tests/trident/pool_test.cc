@@ -1,7 +1,6 @@
 #include "trident/execution/pool.h"
 
 #include <gtest/gtest.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -9,32 +8,13 @@
 #include <latch>
 #include <optional>
 
+#include "tests/thread_shortage.h"
 #include "trident/execution/threads.h"
 
 namespace trident {
 namespace {
 
 using namespace std::chrono_literals;
-
-// While it lasts no thread can start, as its stack would not fit.
-class ThreadShortage {
- public:
-  ThreadShortage() {
-    pthread_getattr_default_np(&usual_);
-    pthread_attr_t huge;
-    pthread_attr_init(&huge);
-    pthread_attr_setstacksize(&huge, size_t{1} << 60);
-    pthread_setattr_default_np(&huge);
-    pthread_attr_destroy(&huge);
-  }
-  ~ThreadShortage() {
-    pthread_setattr_default_np(&usual_);
-    pthread_attr_destroy(&usual_);
-  }
-
- private:
-  pthread_attr_t usual_{};
-};
 
 class PoolTest : public testing::Test {
  protected:

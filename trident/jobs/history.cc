@@ -68,7 +68,7 @@ class SkippedRows final : public StreamSink {
 
 Value ValueOf(const StepStatus& step) {
   std::vector<Value> items = {step.name, static_cast<int>(step.state), step.time.count()};
-  for (const auto count : kCounts) items.emplace_back(step.counts.*count);
+  for (const auto& [name, count] : kCounts) items.emplace_back(step.counts.*count);
   return Value::List(items);
 }
 
@@ -76,7 +76,7 @@ StepStatus StepStatusOf(ValueView value) {
   const auto items = value.items();
   StepStatus step{std::string(items[0].text()), static_cast<RunState>(items[1].as_int()),
                   std::chrono::microseconds(items[2].as_int())};
-  for (size_t item = 3; const auto count : kCounts) step.counts.*count = items[item++].as_int();
+  for (size_t item = 3; const auto& [name, count] : kCounts) step.counts.*count = items[item++].as_int();
   return step;
 }
 
@@ -255,14 +255,7 @@ std::vector<std::string> History::Filled(const JobStatus& run) const {
 
 bool History::HasEntries(const StateSpec& spec) const {
   const OpenStates state(*store_, {spec});
-  const std::shared_ptr<const Snapshot> now = store_->newest();
-  Budget budget;
-  bool any = false;
-  ForEachEntry(*(*now)[state[0]], 0, budget, store_->collide_hashes(), [&](auto&&...) {
-    any = true;
-    return false;
-  });
-  return any;
+  return trident::HasEntries(*(*store_->newest())[state[0]], store_->collide_hashes());
 }
 
 SinkSpec History::SkippedSink(uint64_t run, const std::string& slice, const JobPlan& job) const {

@@ -124,9 +124,7 @@ Schema SchemaOf(Graph& graph, const SourceSpec& spec) {
     throw Error(absl::StatusCode::kNotFound,
                 Cat("nothing before this writes ", spec.description, ", so give the names of its `fields`"));
   }
-  graph.states().AddReader(
-      index, graph.origin(), Counted(schema.size(), "field"),
-      [fields = schema.size()](StateShape shape) { return shape.key_fields + shape.value_fields == fields; });
+  graph.states().AddReader(index, graph.origin(), schema.size());
   return schema;
 }
 

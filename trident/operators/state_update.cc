@@ -22,11 +22,15 @@ class Update final : public StateWrite {
         plan_(plan),
         out_(run.NewOutput(plan.function.types)),
         results_(std::span(plan.function.types).subspan(1), run.budget()),
-        columns_(run.budget()) {}
+        columns_(run.budget()),
+        values_(run.budget()),
+        calls_(run.budget()) {}
 
   void Reset() override {
     StateWrite::Reset();
     results_.Clear();
+    calls_.clear();
+    call_ = 0;
   }
 
  private:
@@ -35,8 +39,34 @@ class Update final : public StateWrite {
     Layer& written = layer();
     ForEachSlice(run_, rows(), [&](const Chunk& in, size_t /*first*/) {
       const std::span<const uint32_t> ids = Open(in.Fields(0, plan_.keys));
-      for (size_t row = 0; row < in.rows; ++row) {
-        const ValueView value = Apply(in, row, written.at(ids[row]).value(0));
+      calls_.resize(written.size(), 0);
+      // The function is handed as many rows at once as have distinct keys, since none of those depends on another.
+      for (size_t first = 0; first < in.rows; first += values_.size()) {
+        const uint32_t call = ++call_;
+        values_.resize(in.rows - first);
+        size_t count = 0;
+        for (const uint32_t id : ids.subspan(first)) {
+          if (std::exchange(calls_[id], call) == call) break;
+          values_[count++] = written.at(id).value(0);
+        }
+        values_.resize(count);
+        Apply(in, first, ids.subspan(first, count), written);
+      }
+    });
+  }
+
+  void Apply(const Chunk& in, size_t first, std::span<const uint32_t> ids, Layer& written) {
+    columns_.clear();
+    for (const Column& column : in.Fields(plan_.keys, plan_.inputs).columns) columns_.push_back(column.From(first));
+    columns_.push_back({Type::kAny, values_.data()});
+    out_->Clear();
+    kernel_->Process({columns_, ids.size()}, *out_);
+    const Chunk made{out_->view(), ids.size()};
+    results_.Append(made.Fields(1));
+    made[0].Visit([&](auto updated) {
+      for (size_t row = 0; row < ids.size(); ++row) {
+        // A row that the function passed over must not delete the key.
+        const ValueView value = updated[row].is_null() && PassedOver(row) ? values_[row] : updated[row];
         if (value.is_null()) {
           written.Delete(ids[row]);
         } else {
@@ -46,17 +76,9 @@ class Update final : public StateWrite {
     });
   }
 
-  ValueView Apply(const Chunk& in, size_t row, ValueView value) {
-    columns_.clear();
-    for (const Column& column : in.Fields(plan_.keys, plan_.inputs).columns) columns_.push_back(column.From(row));
-    columns_.push_back({Type::kAny, &value});
-    out_->Clear();
-    kernel_->Process({columns_, 1}, *out_);
-    const Chunk made{out_->view(), 1};
-    results_.Append(made.Fields(1));
-    // A row that the function passed over must not delete the key.
-    const auto is_null = [this](size_t field) { return columns_[field][0].is_null(); };
-    return std::ranges::any_of(plan_.function.skips_nulls_in, is_null) ? value : made[0][0];
+  bool PassedOver(size_t row) const {
+    return std::ranges::any_of(plan_.function.skips_nulls_in,
+                               [&](size_t field) { return columns_[field][row].is_null(); });
   }
 
   Chunk Results() override {
@@ -71,6 +93,10 @@ class Update final : public StateWrite {
   std::unique_ptr<Output> out_;
   Rows results_;
   Buffer<Column> columns_;
+  Buffer<ValueView> values_;
+  // For each key of the layer, the number of the last call of the function that had it.
+  Buffer<uint32_t> calls_;
+  uint32_t call_ = 0;
 };
 
 }  // namespace

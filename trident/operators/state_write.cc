@@ -1,6 +1,7 @@
 #include "trident/operators/state_write.h"
 
 #include "trident/execution/run_pool.h"
+#include "trident/operators/state_use.h"
 #include "trident/text/message.h"
 
 namespace trident {
@@ -21,8 +22,7 @@ WriteTarget PlanWrite(Graph& graph, const std::string& state, std::optional<Stat
                     " are in different stores, so writes to both cannot commit together; give them the same `store`"));
   }
   (specs[index].shared != nullptr ? traits.writes_shared : traits.writes_local) = index;
-  if (specs[index].shared != nullptr) traits.uses_shared = index;
-  traits.uses_state = true;
+  NoteStateUse(graph, index);
   ++traits.state_writes;
   return {index, shape};
 }
@@ -53,21 +53,31 @@ void StateWrite::FetchAhead(const Chunk& keys) {
 
 std::span<const uint32_t> StateWrite::Open(const Chunk& keys) {
   FetchAhead(keys);
-  Transaction& transaction = run_.transaction();
   Layer& written = layer();
-  const std::span<const Entry> entries =
-      reader_.Find(transaction.ReadNewest(target_.state), keys, transaction.now(), written.arena());
-  size_t known = written.size();
+  const size_t known = written.size();
   ids_.resize(keys.rows);
   written.Insert(keys, reader_.scratch(), ids_.data());
-  for (size_t row = 0; row < keys.rows; ++row) {
-    if (ids_[row] == known) written.Borrow(known++, entries[row]);
+  if (written.size() == known) return ids_;
+
+  // A key is looked up only when it is first met.
+  Chunk fresh = keys;
+  if (written.size() - known < keys.rows) {
+    if (!fresh_) fresh_.emplace(types_.first(keys.columns.size()), run_.budget());
+    fresh_->ids.clear();
+    for (uint32_t row = 0; row < keys.rows; ++row) {
+      if (ids_[row] == known + fresh_->ids.size()) fresh_->ids.push_back(row);
+    }
+    fresh = fresh_->From(keys);
   }
+  Transaction& transaction = run_.transaction();
+  const std::span<const Entry> entries =
+      reader_.Find(transaction.ReadNewest(target_.state), fresh, transaction.now(), written.arena());
+  for (size_t row = 0; row < fresh.rows; ++row) written.Borrow(known + row, entries[row]);
   return ids_;
 }
 
-Work StateWrite::Finish(size_t round, Lane& lane) {
-  if (round == 0) return collected_.Join();
+Work StateWrite::Finish(size_t /*round*/, Lane& lane) {
+  if (!collected_.joined()) return collected_.JoinSome();
   if (rows().rows == 0 && !target_.always) return {};
   const Chunk keys = rows().Fields(0, target_.always ? 0 : target_.shape.value_or(StateShape()).key_fields);
   if (!run_.transaction().Lock(target_.state, target_.shape && !target_.always ? &keys : nullptr, lane))

@@ -30,6 +30,7 @@ class StateWrite : public Sink, public ChunkSource {
       : ChunkSource(run),
         run_(run),
         target_(target),
+        types_(in),
         collected_(run, in),
         reader_(run.budget(), run.options().collide_hashes),
         ids_(run.budget()) {}
@@ -55,9 +56,11 @@ class StateWrite : public Sink, public ChunkSource {
   virtual void Write(Lane& lane) = 0;
   void FetchAhead(const Chunk& keys);
 
+  std::span<const Type> types_;
   Collector collected_;
   StateReader reader_;
   Buffer<uint32_t> ids_;
+  std::optional<Picked> fresh_;
   // How many rows have been opened, and how many a shared store has been asked for.
   size_t opened_ = 0;
   size_t fetched_ = 0;

@@ -75,7 +75,7 @@ class Fuser {
       step.in_types = graph_.TypesOf(handed);
       program_.steps[input.from].edges.push_back({id, Positions(input.from, handed), Positions(input.from, carried)});
     }
-    for (const ColumnId column : node.made) step.wanted.push_back(read_.contains(column));
+    for (const ColumnId column : Concat(node.made, node.passed)) step.wanted.push_back(read_.contains(column));
     ColumnIds made = Concat(node.made, Live(node, node.passed));
     if (node.role == Role::kMerge) carried = std::exchange(made, {});
     step.carried_types = graph_.TypesOf(carried);

@@ -25,7 +25,7 @@ struct Step {
   std::vector<Type> in_types;
   std::vector<Type> carried_types;
   std::vector<Type> made_types;
-  // For a source: whether anything reads each column that it always makes.
+  // Whether anything reads each column of `node.made`, and then of `node.passed`.
   std::vector<bool> wanted;
   std::vector<Edge> edges;
   // The in-order sinks that its rows reach.

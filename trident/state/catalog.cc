@@ -49,9 +49,12 @@ void StateCatalog::AddAggregator(size_t state, const std::string& aggregator, bo
   savers_[state] = aggregator;
 }
 
-void StateCatalog::AddReader(size_t state, std::string origin, std::string wanted, std::function<bool(StateShape)> fits,
-                             std::optional<StateShape> shape) {
-  readers_.push_back({state, std::move(origin), std::move(wanted), std::move(fits), shape});
+void StateCatalog::AddReader(size_t state, std::string origin, StateShape shape) {
+  readers_.push_back({state, std::move(origin), shape.fields(), shape});
+}
+
+void StateCatalog::AddReader(size_t state, std::string origin, size_t fields) {
+  readers_.push_back({state, std::move(origin), fields});
 }
 
 std::optional<std::pair<std::string, std::string>> StateCatalog::CheckReaders() {
@@ -59,9 +62,10 @@ std::optional<std::pair<std::string, std::string>> StateCatalog::CheckReaders() 
     if (!specs_[reader.state].shape) specs_[reader.state].shape = reader.shape;
   }
   for (const Reader& reader : readers_) {
-    if (const auto& shape = specs_[reader.state].shape; shape && !reader.fits(*shape)) {
-      return std::pair(reader.origin, Cat(Holds(reader.state, *shape), ", but this step names ", reader.wanted));
-    }
+    const std::optional<StateShape>& shape = specs_[reader.state].shape;
+    if (!shape || (reader.shape ? reader.shape == shape : reader.fields == shape->fields())) continue;
+    return std::pair(reader.origin, Cat(Holds(reader.state, *shape), ", but this step names ",
+                                        reader.shape ? Describe(*reader.shape) : Counted(reader.fields, "field")));
   }
   return std::nullopt;
 }

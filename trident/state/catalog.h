@@ -27,9 +27,9 @@ class StateCatalog {
   // One that saves `apart` from its result means nothing to another kind.
   void AddAggregator(size_t state, const std::string& aggregator, bool apart);
 
-  // `wanted` says what the step expects, and `shape` is that if it can tell.
-  void AddReader(size_t state, std::string origin, std::string wanted, std::function<bool(StateShape)> fits,
-                 std::optional<StateShape> shape = {});
+  // The step at `origin` expects that shape, or only that many fields in all.
+  void AddReader(size_t state, std::string origin, StateShape shape);
+  void AddReader(size_t state, std::string origin, size_t fields);
   // The step and the cause of the first misfit. A state that only has readers gets its shape from them.
   std::optional<std::pair<std::string, std::string>> CheckReaders();
 
@@ -37,8 +37,7 @@ class StateCatalog {
   struct Reader {
     size_t state;
     std::string origin;
-    std::string wanted;
-    std::function<bool(StateShape)> fits;
+    size_t fields;
     std::optional<StateShape> shape;
   };
 

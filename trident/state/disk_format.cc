@@ -5,8 +5,6 @@
 namespace trident::disk {
 namespace {
 
-constexpr size_t kIdBytes = 4;
-
 void WriteId(uint32_t id, std::string& out) {
   for (size_t byte = kIdBytes; byte-- > 0;) out.push_back(static_cast<char>(id >> 8 * byte));
 }

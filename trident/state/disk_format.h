@@ -9,6 +9,9 @@
 
 namespace trident::disk {
 
+// A key starts with its state's id.
+inline constexpr size_t kIdBytes = 4;
+
 // The keys of the state with that id: the first, and the one after the last.
 std::pair<std::string, std::string> RangeOf(uint32_t id);
 

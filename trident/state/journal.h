@@ -2,13 +2,12 @@
 #pragma once
 
 #include <condition_variable>
-#include <map>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
-#include "trident/state/store.h"
+#include "trident/state/outcomes.h"
+#include "trident/state/own_thread.h"
 
 namespace trident {
 
@@ -34,19 +33,18 @@ class Journal {
   ~Journal();
 
   // Before the first commit that has writes.
-  void Use(Storage& storage) { storage_ = &storage; }
-  bool on_own_thread() const { return std::this_thread::get_id() == thread_id_; }
+  void Use(Storage& storage);
+  bool on_own_thread() const { return thread_.is_current(); }
 
   // Throws once a write has failed.
   void CheckHealth() const;
   // Tickets rise. A commit with nothing to write is published at once, unless others are before it.
-  void Add(Store::Ticket ticket, std::vector<Write> writes, Commit commit, std::shared_ptr<const Snapshot> after);
-  void Await(Store::Ticket ticket, absl::AnyInvocable<void(absl::Status)> done, bool urgent);
+  void Add(Store::Ticket ticket, std::vector<Write> writes, bool urgent, std::shared_ptr<const Snapshot> after);
+  void Await(Store::Ticket ticket, Outcomes::Done done, bool urgent);
 
  private:
   struct Group {
     std::vector<Write> writes;
-    std::vector<std::shared_ptr<StreamSink>> sinks;
     std::shared_ptr<const Snapshot> after;
     Store::Ticket last = 0;
     size_t bytes = 0;
@@ -64,12 +62,10 @@ class Journal {
   std::condition_variable changed_;
   Group next_;
   bool writing_ = false;
-  Store::Ticket written_ = 0;
-  std::multimap<Store::Ticket, absl::AnyInvocable<void(absl::Status)>> waiters_;
+  Outcomes outcomes_;
   absl::Status failure_;
   bool closing_ = false;
-  std::thread thread_;
-  std::atomic<std::thread::id> thread_id_;
+  OwnThread thread_;
 };
 
 }  // namespace trident

@@ -7,6 +7,41 @@ namespace trident {
 namespace {
 
 constexpr size_t kMergedAtOnce = 1024;
+// A merge of this many keys is sized from a sample of each layer.
+constexpr size_t kSampledFrom = 16'384;
+constexpr size_t kSamples = 256;
+// Copying a layer of this many keys stalls its writers for long, and takes its memory twice over. That is worth it only
+// if it frees a quarter of the entries, or if there are more such layers than this for a look-up to go through.
+constexpr size_t kLargeLayer = size_t{1} << 20;
+constexpr size_t kMostLargeLayers = 8;
+
+using LayerSpan = std::span<const std::shared_ptr<const Layer>>;
+
+size_t CountKeys(LayerSpan layers) {
+  size_t keys = 0;
+  for (const auto& layer : layers) keys += layer->size();
+  return keys;
+}
+
+// About how many keys Merge would give.
+size_t EstimateMerged(LayerSpan layers, bool whole, int64_t now, bool collide) {
+  Budget budget;
+  Keys scratch(budget, collide);
+  Buffer<uint32_t> ids(budget);
+  size_t keys = 0;
+  for (size_t index = 0; index < layers.size(); ++index) {
+    const Layer& layer = *layers[index];
+    // An odd step does not fall in with keys that take turns.
+    const size_t step = layer.size() / kSamples | 1;
+    ids.clear();
+    for (size_t id = step / 2; id < layer.size(); id += step) {
+      if (!whole || (layer.at(id).present() && !HasExpired(layer.expiry(id), now))) ids.push_back(id);
+    }
+    DropHidden(layer, layers.subspan(index + 1), scratch, ids);
+    keys += ids.size() * step;
+  }
+  return keys;
+}
 
 // Takes layers newest first, so that a key's first entry is the one to keep.
 class Merger {
@@ -31,6 +66,8 @@ class Merger {
       }
     }
   }
+
+  void Reserve(size_t keys) { merged_->Reserve(keys + kMergedAtOnce); }
 
   std::shared_ptr<Layer> Finish() {
     merged_->Seal();
@@ -78,6 +115,16 @@ void Layer::Insert(const Layer& other, std::span<const uint32_t> from, Keys& scr
   cells_.resize(size() * stride(), false);
 }
 
+void Layer::Gather(std::span<const uint32_t> ids, Entry* entries) const {
+  std::ranges::transform(
+      ids, entries, [cells = cells_.data(), stride = stride()](uint32_t id) { return Entry(cells + id * stride); });
+}
+
+void Layer::Reserve(size_t keys) {
+  keys_.Reserve(keys);
+  cells_.reserve(keys * stride());
+}
+
 void Layer::ExpireAt(uint32_t id, int64_t expiry) {
   if (id >= expiries_.size() && expiry != kNoExpiry) expiries_.resize(id + 1, kNoExpiry);
   if (id < expiries_.size()) expiries_[id] = expiry;
@@ -86,6 +133,7 @@ void Layer::ExpireAt(uint32_t id, int64_t expiry) {
 std::shared_ptr<Layer> Merge(std::span<const std::shared_ptr<const Layer>> layers, bool whole, int64_t now,
                              bool collide) {
   Merger merger(layers[0]->shape(), collide);
+  if (CountKeys(layers) >= kSampledFrom) merger.Reserve(EstimateMerged(layers, whole, now, collide));
   for (size_t layer = layers.size(); layer-- > 0;) merger.Add(*layers[layer], whole, now);
   return merger.Finish();
 }
@@ -95,10 +143,42 @@ void Push(Layers& layers, std::shared_ptr<const Layer> layer, bool whole, int64_
   layers.push_back(std::move(layer));
   auto first = layers.end() - 1;
   while (first != layers.begin() && 2 * keys >= first[-1]->size()) keys += (*--first)->size();
-  if (first + 1 == layers.end()) return;
+  const auto is_large = [](const auto& one) { return one->size() >= kLargeLayer; };
+  if (const size_t large = std::count_if(first, layers.end() - 1, is_large);
+      large != 0 && large < kMostLargeLayers &&
+      4 * EstimateMerged({first, layers.end()}, whole && first == layers.begin(), now, collide) > 3 * keys) {
+    first = std::find_if(layers.rbegin(), layers.rend(), is_large).base();
+  }
+  if (layers.end() - first < 2) return;
   *first = Merge({first, layers.end()}, whole && first == layers.begin(), now, collide);
   layers.erase(first + 1, layers.end());
   if (layers.back()->size() == 0) layers.pop_back();
+}
+
+void PendingChanges::Add(bool clears, std::shared_ptr<const Layer> layer) {
+  if (clears) *this = {.cleared = true};
+  if (layer != nullptr) layers.push_back(std::move(layer));
+}
+
+std::shared_ptr<const Layer> PendingChanges::AsOne(bool collide) const {
+  if (layers.size() > 1) return Merge(layers, false, 0, collide);
+  return layers.empty() ? nullptr : layers[0];
+}
+
+void DropHidden(const Layer& layer, std::span<const std::shared_ptr<const Layer>> newer, Keys& scratch,
+                Buffer<uint32_t>& ids) {
+  Buffer<uint32_t> found(ids.budget());
+  for (const auto& other : newer) {
+    if (ids.empty()) return;
+    found.resize(ids.size());
+    other->keys().Find(layer.keys(), ids, scratch, found.data());
+    size_t kept = 0;
+    for (size_t row = 0; row < ids.size(); ++row) {
+      ids[kept] = ids[row];
+      kept += found[row] == kNoRow ? 1 : 0;
+    }
+    ids.resize(kept);
+  }
 }
 
 }  // namespace trident

@@ -14,6 +14,7 @@ struct StateShape {
   size_t key_fields = 0;
   size_t value_fields = 0;
 
+  size_t fields() const { return key_fields + value_fields; }
   bool operator==(const StateShape&) const = default;
 };
 
@@ -31,6 +32,8 @@ class Entry {
   ValueView value(size_t field) const {
     return *std::array{&kUnknown[1], cells_ + (present() ? 1 + field : 0)}[present() ? 1 : 0];
   }
+  // Of one that is present.
+  const ValueView* values() const { return cells_ + 1; }
   // Null unless an aggregator saved something apart from its result.
   ValueView saved() const { return cells_[0]; }
 
@@ -61,12 +64,15 @@ class Layer {
   size_t bytes() const { return budget_.used(); }
   Arena& arena() { return content_; }
   Entry at(uint32_t id) const { return Entry(&cells_[id * stride()]); }
+  void Gather(std::span<const uint32_t> ids, Entry* entries) const;
   bool expires() const { return !expiries_.empty(); }
   int64_t expiry(uint32_t id) const { return id < expiries_.size() ? expiries_[id] : kNoExpiry; }
 
   // Numbers the keys. One that is new counts as deleted until it is set.
   void Insert(const Chunk& keys, Keys& scratch, uint32_t* ids);
   void Insert(const Layer& other, std::span<const uint32_t> from, Keys& scratch, uint32_t* ids);
+  // Makes room for that many keys in all.
+  void Reserve(size_t keys);
   // When no more will be inserted.
   void Seal() { keys_.Seal(); }
   // Copies the values; `value(field)` gives each.
@@ -102,11 +108,27 @@ class Layer {
 using Layers = std::vector<std::shared_ptr<const Layer>>;
 
 // Puts `layer` on top, and merges layers so that each is less than half the size of the one below. A key is thereby
-// copied, and a look-up repeated, a logarithmic number of times. `whole` says that nothing lies below the layers.
+// copied, and a look-up repeated, a logarithmic number of times. A few very large layers may lie on each other while a
+// merge would free little. `whole` says that nothing lies below the layers.
 void Push(Layers& layers, std::shared_ptr<const Layer> layer, bool whole, int64_t now, bool collide);
 
 // One layer that says what they do together. If they are `whole`, it leaves out what is deleted or has expired.
 std::shared_ptr<Layer> Merge(std::span<const std::shared_ptr<const Layer>> layers, bool whole, int64_t now,
                              bool collide);
+
+// What some commits do to a state, until they are written together.
+struct PendingChanges {
+  // Those of a later commit. `layer` may be null.
+  void Add(bool clears, std::shared_ptr<const Layer> layer);
+  // With each key once. Null if there are no layers.
+  std::shared_ptr<const Layer> AsOne(bool collide) const;
+
+  bool cleared = false;
+  Layers layers;
+};
+
+// Keeps those of the keys `ids` of `layer` that none of `newer` has.
+void DropHidden(const Layer& layer, std::span<const std::shared_ptr<const Layer>> newer, Keys& scratch,
+                Buffer<uint32_t>& ids);
 
 }  // namespace trident

@@ -17,6 +17,7 @@ namespace {
 constexpr uint32_t kCatalogId = 0;
 // A state is read into memory when it is first opened, unless it is larger than this.
 constexpr size_t kMostPreloadedBytes = size_t{64} << 20;
+constexpr std::chrono::microseconds kSpin(80);
 
 class LocalStore final : public Store {
  public:
@@ -95,7 +96,14 @@ class LocalStore final : public Store {
     return newest_;
   }
 
-  bool Acquire(KeyLocks::Request& request) override { return locks_.Acquire(request); }
+  bool Acquire(KeyLocks::Request& request) override {
+    // A small batch holds the store for less time than it takes to put the next to sleep and wake it.
+    if (request.whole_store) {
+      const auto until = std::chrono::steady_clock::now() + kSpin;
+      while (locks_.IsNext(request) && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+    }
+    return locks_.Acquire(request);
+  }
   void Release(KeyLocks::Request& request) override { locks_.Release(request); }
 
   Ticket Apply(Commit commit) override {
@@ -122,7 +130,7 @@ class LocalStore final : public Store {
       TakeName(std::move(changes), writes);
     }
     Swap(newest_, next);
-    journal_.Add(last_ticket_ = ticket, std::move(writes), std::move(commit), next);
+    journal_.Add(last_ticket_ = ticket, std::move(writes), commit.urgent, next);
     return ticket;
   }
 
@@ -200,12 +208,7 @@ class LocalStore final : public Store {
     writes.push_back({state.id, changes.cleared, std::move(changes.layer)});
   }
 
-  bool IsEmpty(Slot slot) const {
-    Budget budget;
-    bool empty = true;
-    ForEachEntry(*(*newest())[slot], 0, budget, options_.collide_hashes, [&](auto&&...) { return empty = false; });
-    return empty;
-  }
+  bool IsEmpty(Slot slot) const { return !HasEntries(*(*newest())[slot], options_.collide_hashes); }
 
   void OpenStorage() {
     if (storage_ != nullptr || options_.open_storage == nullptr) return;
@@ -216,12 +219,12 @@ class LocalStore final : public Store {
       State& state = stored.emplace_back(State{.taken = true, .owner = true, .listed = true});
       state.spec = StateSpec::FromValue(std::string(name), value, state.id);
     });
+    journal_.Use(*storage);
+    storage_ = std::move(storage);
     for (State& state : stored) {
       next_id_ = std::max(next_id_, state.id + 1);
       AddState(std::move(state), catalog.base);
     }
-    storage_ = std::move(storage);
-    journal_.Use(*storage_);
   }
 
   // Nobody has had the state open, so all of it is in the base.
@@ -326,11 +329,7 @@ class LocalStore final : public Store {
 
 std::shared_ptr<Store> NewStore(StoreOptions options) {
   const StoreOptions joined = options;
-  std::shared_ptr<Store> local(new LocalStore(std::move(options)), [](LocalStore* store) {
-    // The answer to a call may hold its last owner, and a thread cannot wait for itself.
-    if (store->on_own_thread()) return std::thread([store] { delete store; }).detach();
-    delete store;
-  });
+  std::shared_ptr<Store> local = ShareWithOwnThread(std::make_unique<LocalStore>(std::move(options)));
   return joined.name.empty() ? local : JoinSharedStores(std::move(local), joined);
 }
 

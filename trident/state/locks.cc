@@ -1,16 +1,8 @@
 #include "trident/state/locks.h"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 namespace trident {
-namespace {
-
-// A small batch holds the store for less time than it takes to put the next to sleep and wake it.
-constexpr std::chrono::microseconds kSpin(80);
-
-}  // namespace
 
 bool KeyLocks::TryGrant(Request& request) {
   if (whole_store_held_ || (request.whole_store && holders_ != 0)) return false;
@@ -22,17 +14,14 @@ bool KeyLocks::TryGrant(Request& request) {
   return true;
 }
 
+bool KeyLocks::IsNext(const Request& request) {
+  const std::lock_guard lock(mutex_);
+  return whole_store_held_ && !request.granted && queue_.empty();
+}
+
 bool KeyLocks::Acquire(Request& request) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   if (request.granted || request.queued) return request.granted;
-  if (request.whole_store && whole_store_held_) {
-    const auto until = std::chrono::steady_clock::now() + kSpin;
-    while (whole_store_held_ && queue_.empty() && std::chrono::steady_clock::now() < until) {
-      lock.unlock();
-      std::this_thread::yield();
-      lock.lock();
-    }
-  }
   // Nothing overtakes a request for the whole store, which would otherwise never find it free.
   if (whole_store_queued_ == 0 && TryGrant(request)) return true;
   queue_.push_back(&request);

@@ -30,6 +30,8 @@ class KeyLocks {
   // Returns whether the request is granted; if not it is queued, and may be asked about again. It must stay in place
   // until it is released.
   bool Acquire(Request& request);
+  // Whether another has the whole store, and nobody is queued for it.
+  bool IsNext(const Request& request);
   // Gives up the keys, or the place in the queue.
   void Release(Request& request);
 

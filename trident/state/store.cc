@@ -22,12 +22,24 @@ StateSpec RecordsSpec(Keeping keeping, std::shared_ptr<const SharedStore> shared
   return {.name = "(records)", .keeping = keeping, .shape = kRecordShape, .shared = std::move(shared)};
 }
 
-Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide) {
+std::vector<Value> ReadRecords(const StateView& records, std::span<const std::string> names, int64_t now,
+                               bool collide) {
   Budget budget;
   Arena arena(budget);
-  const ValueView key = arena.CopyText(name);
-  const Column column{Type::kAny, &key};
-  return StateReader(budget, collide).Find(records, {{&column, 1}, 1}, now, arena)[0].value(0);
+  std::vector<ValueView> keys;
+  keys.reserve(names.size());
+  for (const std::string& name : names) keys.emplace_back(arena.CopyText(name));
+  const Column column{Type::kAny, keys.data()};
+  StateReader reader(budget, collide);
+  std::vector<Value> values;
+  values.reserve(names.size());
+  for (const Entry entry : reader.Find(records, {{&column, 1}, keys.size()}, now, arena))
+    values.emplace_back(entry.value(0));
+  return values;
+}
+
+Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide) {
+  return ReadRecords(records, std::array{std::string(name)}, now, collide)[0];
 }
 
 void ForEachRecord(const StateView& records, std::string_view prefix, bool collide,

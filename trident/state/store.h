@@ -9,7 +9,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
-#include "trident/sink.h"
+#include "trident/error.h"
 #include "trident/state/locks.h"
 #include "trident/state/spec.h"
 #include "trident/state/view.h"
@@ -34,8 +34,6 @@ struct Commit {
   std::vector<Changes> changes;
   // Epoch milliseconds, by which entries expire.
   int64_t now = 0;
-  // To be synced before the changes are.
-  std::vector<std::shared_ptr<StreamSink>> sinks;
   // If not, it may wait a little for others to share its sync.
   bool urgent = true;
 };
@@ -112,6 +110,8 @@ absl::Status AwaitCommit(Store& store, Store::Ticket ticket);
 StateSpec RecordsSpec(Keeping keeping, std::shared_ptr<const SharedStore> shared = nullptr);
 // Null if there is none.
 Value ReadRecord(const StateView& records, std::string_view name, int64_t now, bool collide);
+// The same for each name, in one round trip.
+std::vector<Value> ReadRecords(const StateView& records, std::span<const std::string> names, int64_t now, bool collide);
 // Visits those whose names start with `prefix`, which is taken off.
 void ForEachRecord(const StateView& records, std::string_view prefix, bool collide,
                    const std::function<void(std::string_view name, ValueView value)>& visit);

@@ -28,6 +28,11 @@ bool IsStoreTrouble(const absl::Status& status) {
   return IsUnwritten(status) || (absl::IsUnknown(status) && Says(status, kInDoubt));
 }
 
+Error OtherFormat(std::string_view what, std::string_view stored, std::string_view known) {
+  return {absl::StatusCode::kFailedPrecondition, Cat(what, " has format ", stored, ", and this drpc knows only format ",
+                                                     known, "; use the version of drpc that wrote it")};
+}
+
 absl::Status DiskFailure(std::string_view cause) { return absl::UnavailableError(Cat(kDisk, cause)); }
 bool IsDiskFailure(const absl::Status& status) { return absl::IsUnavailable(status) && Says(status, kDisk); }
 

@@ -22,6 +22,9 @@ bool IsUnwritten(const absl::Status& status);
 // Any of the three.
 bool IsStoreTrouble(const absl::Status& status);
 
+// For what is stored in a format that this program does not know.
+Error OtherFormat(std::string_view what, std::string_view stored, std::string_view known);
+
 // An embedded store's failure is UNAVAILABLE too, but lasts until a restart.
 absl::Status DiskFailure(std::string_view cause);
 bool IsDiskFailure(const absl::Status& status);

@@ -47,7 +47,14 @@ void StateReader::FindInBase(const StateView& state, const Chunk& keys, int64_t 
 }
 
 void StateCursor::Rewind() {
-  layer_ = next_id_ = 0;
+  Confine(0, 0, SIZE_MAX);
+  last_layer_ = SIZE_MAX;
+}
+
+void StateCursor::Confine(size_t layer, size_t first, size_t end) {
+  layer_ = last_layer_ = layer;
+  next_id_ = first;
+  end_id_ = end;
   next_key_.clear();
 }
 
@@ -62,38 +69,26 @@ std::span<const Entry> StateCursor::Next(const StateView& state, size_t most, in
   return entries_;
 }
 
-void StateCursor::Hide(std::span<const std::shared_ptr<const Layer>> layers, const Chunk& keys) {
-  found_.resize(keys.rows);
-  for (const auto& newer : layers) {
-    newer->keys().Find(keys, keys_, found_.data());
-    for (size_t row = 0; row < keys.rows; ++row) {
-      if (found_[row] != kNoRow) ids_[row] = kNoRow;
-    }
-  }
-  ids_.resize(std::remove(ids_.begin(), ids_.end(), kNoRow) - ids_.begin());
-}
-
 void StateCursor::NextOfLayer(const StateView& state, size_t most, int64_t now, Columns& keys) {
   const Layer& layer = *state.layers[layer_];
-  const size_t arity = layer.shape().key_fields;
-  const size_t end = std::min(next_id_ + most, layer.size());
+  const size_t end = std::min({next_id_ + most, layer.size(), end_id_});
   ids_.resize(end - next_id_);
   uint32_t* next = ids_.data();
-  for (uint32_t id = next_id_; id < end; ++id) {
-    if (layer.at(id).present() && !HasExpired(layer.expiry(id), now)) *next++ = id;
+  for (size_t id = next_id_; id < end; ++id) {
+    *next = id;
+    next += layer.at(id).present() ? 1 : 0;
+  }
+  if (layer.expires()) {
+    next = std::remove_if(ids_.data(), next, [&](uint32_t id) { return HasExpired(layer.expiry(id), now); });
   }
   ids_.resize(next - ids_.data());
-  if (layer_ + 1 < state.layers.size()) {
-    Columns all(std::vector<Type>(arity, Type::kAny), ids_.budget());
-    DecodeKeys(layer.keys().keys(), ids_, arity, all);
-    Hide(std::span(state.layers).subspan(layer_ + 1), {all.view(), ids_.size()});
+  DropHidden(layer, std::span(state.layers).subspan(layer_ + 1), keys_, ids_);
+  if (keys.width() != 0) DecodeKeys(layer.keys().keys(), ids_, layer.shape().key_fields, keys);
+  layer.Gather(ids_, entries_.Extend(ids_.size()));
+  if (layer.expires()) {
+    std::ranges::transform(ids_, expiries_.Extend(ids_.size()), [&](uint32_t id) { return layer.expiry(id); });
   }
-  DecodeKeys(layer.keys().keys(), ids_, arity, keys);
-  entries_.resize(ids_.size());
-  expiries_.resize(ids_.size());
-  std::ranges::transform(ids_, entries_.begin(), [&](uint32_t id) { return layer.at(id); });
-  std::ranges::transform(ids_, expiries_.begin(), [&](uint32_t id) { return layer.expiry(id); });
-  next_id_ = end < layer.size() ? end : 0;
+  next_id_ = end < std::min(layer.size(), end_id_) ? end : 0;
   if (next_id_ == 0) ++layer_;
 }
 
@@ -115,14 +110,32 @@ void StateCursor::NextOfBase(const StateView& state, size_t most, int64_t now, C
     return true;
   });
   if (next_key_.empty()) ++layer_;
-  Hide(state.layers, {all.view(), ids_.size()});
+  std::vector<uint32_t> found(ids_.size());
+  for (const auto& layer : state.layers) {
+    layer->keys().Find({all.view(), found.size()}, keys_, found.data());
+    for (size_t row = 0; row < found.size(); ++row) {
+      if (found[row] != kNoRow) ids_[row] = kNoRow;
+    }
+  }
+  ids_.resize(std::remove(ids_.begin(), ids_.end(), kNoRow) - ids_.begin());
   for (size_t row = 0; row < ids_.size(); ++row) {
-    for (size_t field = 0; field < all.width(); ++field) keys[field].Add(all[field].view()[ids_[row]]);
+    for (size_t field = 0; field < std::min(all.width(), keys.width()); ++field)
+      keys[field].Add(all[field].view()[ids_[row]]);
     entries_[row] = entries_[ids_[row]];
     expiries_[row] = expiries_[ids_[row]];
   }
   entries_.resize(ids_.size());
   expiries_.resize(ids_.size());
+}
+
+bool HasEntries(const StateView& state, bool collide) {
+  Budget budget;
+  bool any = false;
+  ForEachEntry(state, 0, budget, collide, [&](auto&&...) {
+    any = true;
+    return false;
+  });
+  return any;
 }
 
 void ForEachEntry(const StateView& state, int64_t now, Budget& budget, bool collide,

@@ -42,32 +42,41 @@ class StateReader {
 class StateCursor {
  public:
   StateCursor(Budget& budget, bool collide)
-      : keys_(budget, collide), ids_(budget), found_(budget), entries_(budget), expiries_(budget) {}
+      : keys_(budget, collide), ids_(budget), entries_(budget), expiries_(budget) {}
 
-  // Appends the fields of up to `most` further keys to the first columns of `keys`, and returns their entries, which
-  // are valid until `keys` is cleared. It may give none before it is done. `state` is the same in each call.
+  // Appends the fields of up to `most` further keys to the first columns of `keys`, if that has any, and returns their
+  // entries, which are valid until `keys` is cleared. It may give none before it is done. `state` is the same in each
+  // call.
   std::span<const Entry> Next(const StateView& state, size_t most, int64_t now, Columns& keys);
   // Those of the last entries.
-  std::span<const int64_t> expiries() const { return expiries_; }
-  bool done(const StateView& state) const { return layer_ >= state.layers.size() + (state.base != nullptr ? 1 : 0); }
+  std::span<const int64_t> expiries() {
+    expiries_.resize(entries_.size(), kNoExpiry);
+    return expiries_;
+  }
+  bool done(const StateView& state) const {
+    return layer_ > last_layer_ || layer_ >= state.layers.size() + (state.base != nullptr ? 1 : 0);
+  }
   void Rewind();
+  // Starts again, on only the keys `first` to `end` of one layer, or on the base, which comes after the last layer.
+  void Confine(size_t layer, size_t first, size_t end);
 
  private:
   void NextOfLayer(const StateView& state, size_t most, int64_t now, Columns& keys);
   void NextOfBase(const StateView& state, size_t most, int64_t now, Columns& keys);
-  // Sets to kNoRow the `ids_` of those keys that the layers hide.
-  void Hide(std::span<const std::shared_ptr<const Layer>> layers, const Chunk& keys);
 
   Keys keys_;
   Buffer<uint32_t> ids_;
-  Buffer<uint32_t> found_;
   Buffer<Entry> entries_;
-  Buffer<int64_t> expiries_;
-  // The base comes after the last layer.
+  Buffer<int64_t> expiries_;  // Empty if none expires.
   size_t layer_ = 0;
+  size_t last_layer_ = SIZE_MAX;
   size_t next_id_ = 0;
+  size_t end_id_ = SIZE_MAX;
   std::string next_key_;
 };
+
+// Those that have expired count.
+bool HasEntries(const StateView& state, bool collide);
 
 // Calls `use(keys, entries, expiries)` for some entries at a time, while it returns true.
 void ForEachEntry(const StateView& state, int64_t now, Budget& budget, bool collide,

@@ -14,9 +14,9 @@ std::vector<Type> TypesOf(const Schema& schema) {
   return types;
 }
 
-ValueView TextOrBytes(const std::string& text) { return IsUtf8(text) ? ValueView(text) : Bytes{text}; }
-
 }  // namespace
+
+ValueView TextOrBytes(std::string_view text) { return IsUtf8(text) ? ValueView(text) : Bytes{text}; }
 
 absl::Status FailureOf(const BadRow& row, std::optional<uint64_t> skip_limit) {
   const std::string message = Cat(row.place, row.place.empty() ? "" : ": ", row.cause);

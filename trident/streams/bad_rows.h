@@ -19,6 +19,9 @@ absl::Status FailureOf(const BadRow& row, std::optional<uint64_t> skip_limit = {
 // Whether a failure can be a row's fault, rather than that of a disk, a service or a limit.
 bool MayBeBadRow(const absl::Status& failure);
 
+// A string if it is UTF-8.
+ValueView TextOrBytes(std::string_view text);
+
 // The fields of dead letters.
 Schema DeadLetterSchema();
 Table DeadLetters(std::span<const BadRow> rows, int64_t now);

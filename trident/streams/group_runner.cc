@@ -5,8 +5,8 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
-#include <thread>
 
+#include "trident/state/own_thread.h"
 #include "trident/streams/counts.h"
 #include "trident/streams/record.h"
 #include "trident/streams/roster.h"
@@ -24,13 +24,13 @@ constexpr std::chrono::seconds kRound(3);
 
 bool Halted(State state) { return state == State::kSuspended || state == State::kFailed; }
 
-void AddCounts(StreamStatus& all, const StreamStatus& one) {
-  for (const auto count : kCounts) all.counts.*count += one.counts.*count;
+void AddCommitted(StreamStatus& all, const StreamStatus& one) {
+  AddCounts(all.counts, one.counts);
   all.last_commit = std::max(all.last_commit, one.last_commit);
 }
 
 void AddTo(StreamStatus& all, const StreamStatus& one) {
-  AddCounts(all, one);
+  AddCommitted(all, one);
   all.watermark = std::max(all.watermark, one.watermark);
   all.lag = all.lag && one.lag ? std::optional(*all.lag + *one.lag) : std::nullopt;
   if (Halted(all.state) || (!Halted(one.state) && one.state != State::kRetrying)) return;
@@ -62,7 +62,7 @@ class GroupRunner final : public StreamRunner {
     StreamStatus all{.state = state_, .cause = cause_, .lag = 0};
     const Runners runners = runners_;
     for (const auto& [partition, status] : stored_) {
-      if (!runners.contains(partition)) AddCounts(all, status);
+      if (!runners.contains(partition)) AddCommitted(all, status);
     }
     lock.unlock();
     if (all.state != State::kRunning) all.lag.reset();
@@ -84,7 +84,7 @@ class GroupRunner final : public StreamRunner {
           {[this](const std::vector<size_t>& owned, size_t partitions) { Assign(owned, partitions); },
            [this](const absl::Status& why) { Show(why.ok() ? State::kRunning : State::kRetrying, why); }, host_.log});
       leaving_ = false;
-      watcher_ = std::thread([this] { Watch(); });
+      watcher_.Start([this] { Watch(); });
     } catch (...) {
       const absl::Status cause = CurrentFailure("");
       host_.log(Cat("stream ", Quote(name()), " is suspended: ", std::string(cause.message())));
@@ -168,7 +168,7 @@ class GroupRunner final : public StreamRunner {
 
   void Leave() {
     if (const std::lock_guard lock(mutex_); !leaving_.exchange(true)) changed_.notify_all();
-    if (watcher_.joinable()) watcher_.join();
+    watcher_.Join();
     membership_ = nullptr;
     Assign({}, 0);
   }
@@ -226,7 +226,7 @@ class GroupRunner final : public StreamRunner {
 
   std::mutex controlling_;  // Start and Stop take turns.
   std::shared_ptr<void> membership_;
-  std::thread watcher_;
+  OwnThread watcher_;
   std::atomic<bool> leaving_ = false;
 
   // Held while runners are started and stopped. `assignment_` changes under both this and `mutex_`.

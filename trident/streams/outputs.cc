@@ -1,5 +1,7 @@
 #include "trident/streams/outputs.h"
 
+#include <algorithm>
+
 #include "trident/streams/bad_rows.h"
 #include "trident/text/message.h"
 
@@ -22,14 +24,12 @@ std::string Outputs::NameOf(const PlannedSink& planned) const {
 }
 
 void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
-  // A sink may refer to its context, and the store may hold a sink for longer than this does.
-  const auto context = std::make_shared<SinkContext>(context_);
+  auto context = std::make_unique<SinkContext>(context_);
   if (const auto found = saved.find(NameOf(planned)); found != saved.end()) context->saved = found->second;
   if (!context->replica.empty()) context->replica += " " + planned.name;
   // Skipped rows are wanted most when a job has failed, so they do not wait for its end.
   if (&planned == &dead_letters_) context->job = false;
-  std::shared_ptr<StreamSink> sink(planned.spec.open(*context, planned.schema).release(),
-                                   [context](StreamSink* opened) { delete opened; });
+  std::unique_ptr<StreamSink> sink = planned.spec.open(*context, planned.schema);
   if (context->saved.empty() && planned.spec.delivery == Delivery::kResumable) {
     sink->Begin({});
     const std::string start = sink->Commit();
@@ -37,7 +37,7 @@ void Outputs::Add(const PlannedSink& planned, const Saved& saved) {
     anchor_(NameOf(planned), start);
   }
   // Only now, as a retry would otherwise write to it with no place stored to cut back to.
-  open_.push_back({&planned, std::move(sink)});
+  open_.push_back({&planned, std::move(context), std::move(sink)});
 }
 
 void Outputs::Begin(Open& open) {
@@ -60,7 +60,7 @@ std::vector<StreamSink*> Outputs::Begin(const BatchInfo& batch) {
   return sinks;
 }
 
-std::vector<std::shared_ptr<StreamSink>> Outputs::Commit(std::span<const BadRow> bad, int64_t now, Saved& saved) {
+void Outputs::Commit(std::span<const BadRow> bad, int64_t now, Saved& saved) {
   if (!bad.empty()) {
     if (open_.size() == planned_) Add(dead_letters_, saved);
     Begin(open_.back());
@@ -68,7 +68,6 @@ std::vector<std::shared_ptr<StreamSink>> Outputs::Commit(std::span<const BadRow>
     open_.back().sink->Flush();
   }
   committing_ = true;
-  std::vector<std::shared_ptr<StreamSink>> to_sync;
   // Those that can be cut back come last, so that they only need to be if the disk fails.
   for (const bool resumable : {false, true}) {
     for (Open& open : open_) {
@@ -76,11 +75,18 @@ std::vector<std::shared_ptr<StreamSink>> Outputs::Commit(std::span<const BadRow>
       advanced_ = resumable;
       std::string token = open.sink->Commit();
       open.begun = false;
-      if (resumable) to_sync.push_back(open.sink);
+      open.unsynced = resumable && context_.durable;
       if (!token.empty()) saved[NameOf(*open.planned)] = std::move(token);
     }
   }
-  return to_sync;
+}
+
+bool Outputs::unsynced() const { return std::ranges::any_of(open_, &Open::unsynced); }
+
+void Outputs::Sync() {
+  for (Open& open : open_) {
+    if (std::exchange(open.unsynced, false)) open.sink->Sync();
+  }
 }
 
 void Outputs::Abort() {

@@ -28,8 +28,12 @@ class Outputs {
 
   // Returns those that take part, in the plan's order; null for one that cannot take a trial's rows back.
   std::vector<StreamSink*> Begin(const BatchInfo& batch);
-  // Adds to `saved`, and returns the sinks to sync before that is stored. If it throws, Abort follows.
-  std::vector<std::shared_ptr<StreamSink>> Commit(std::span<const BadRow> bad, int64_t now, Saved& saved);
+  // Adds to `saved`. If it throws, Abort follows.
+  void Commit(std::span<const BadRow> bad, int64_t now, Saved& saved);
+  // Whether Sync must come before what the sinks have saved is stored.
+  bool unsynced() const;
+  // If it throws, the sinks may have lost all since the last, and must be opened again.
+  void Sync();
   void Abort();
   // Whether a sink that could be cut back has committed a batch, since Begin.
   bool advanced() const { return advanced_; }
@@ -41,8 +45,11 @@ class Outputs {
  private:
   struct Open {
     const PlannedSink* planned;
-    std::shared_ptr<StreamSink> sink;
+    // The sink may refer to it.
+    std::unique_ptr<SinkContext> context;
+    std::unique_ptr<StreamSink> sink;
     bool begun = false;
+    bool unsynced = false;
   };
 
   std::string NameOf(const PlannedSink& planned) const;

@@ -91,7 +91,7 @@ Pipeline::~Pipeline() {
   try {
     Drain();
   } catch (const Error&) {
-    // Those who wait for the commits have been told.
+    // Those who wait for the commits have been told, and batches that were held come again.
   }
 }
 
@@ -122,6 +122,7 @@ std::optional<Pipeline::Work> Pipeline::Next() {
   // A job with no input still has its one batch, in which a count is 0.
   const bool tick = poll.batch == nullptr && !(poll.ended && context_.job && record_.counts.batches == 0);
   if (tick && (poll.ended ? plan_.windows.empty() : now < wake_at_)) {
+    CommitHeld();
     ended_ = poll.ended;
     return std::nullopt;
   }

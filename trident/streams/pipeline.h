@@ -73,6 +73,8 @@ class Pipeline {
   std::optional<Work> Next();
   int64_t ask_at() const { return std::min({ask_at_, wake_at_, check_at_}); }
   bool ended() const { return ended_; }
+  // Whether batches that it had run have been lost before their commit, so that it must be opened again.
+  bool spoiled() const { return !spoiled_.ok(); }
 
   absl::Status Try(Work& work);
   // Runs it without the rows that fail, which become dead letters.
@@ -95,6 +97,9 @@ class Pipeline {
   absl::Status Run(Work& work, SourceBatch* rows, std::vector<BadRow> bad, bool trial);
   absl::Status RunWithout(Work& work, HeldBatch& held, Skips skips);
   void Commit(Work& work, StreamBatch& batch, Transaction& transaction);
+  bool MayHold(const Work& work, const StreamBatch& batch, const Transaction& transaction) const;
+  void SyncOutputs();
+  void CommitHeld();
   void Intend(Work& work);
   void Track(Store::Ticket ticket, size_t bytes, std::function<void(const absl::Status&)> done);
   void AwaitRoom();
@@ -132,6 +137,10 @@ class Pipeline {
   std::unique_ptr<StreamSource> source_;
   std::optional<Outputs> outputs_;
 
+  // Whether `record_` has batches that wait to share their sinks' sync, and until when further ones may.
+  bool held_ = false;
+  std::chrono::steady_clock::time_point hold_until_;
+  absl::Status spoiled_;
   bool ended_ = false;
   bool caught_up_ = false;
   int64_t ask_at_ = kNever;

@@ -3,6 +3,7 @@
 #include "trident/api/compiled.h"
 #include "trident/state/transaction.h"
 #include "trident/state/trouble.h"
+#include "trident/streams/counts.h"
 #include "trident/streams/pipeline.h"
 #include "trident/text/message.h"
 
@@ -15,6 +16,9 @@ constexpr size_t kCommitBytes = 4096;
 // Windows that servers share are looked at this often, in milliseconds: a partition must say that it is not behind, and
 // the server that knew when a window is due may have died.
 constexpr int64_t kHeartbeat = 500;
+// Batches are held for this many times as long as their sinks' last sync took, but never for long.
+constexpr int kHoldPerSync = 20;
+constexpr std::chrono::steady_clock::duration kLongestHold = std::chrono::milliseconds(100);
 
 template <typename Act>
 absl::Status Caught(Act act) try {
@@ -66,6 +70,7 @@ absl::Status Pipeline::RunWithout(Work& work, HeldBatch& held, Skips skips) {
 }
 
 absl::Status Pipeline::Run(Work& work, SourceBatch* rows, std::vector<BadRow> bad, bool trial) {
+  if (spoiled()) return spoiled_;
   if (plan_.commits_outside && !work.intended) Intend(work);
   if (!outputs_) OpenOutputs();
   StreamBatch batch{.rows = rows,
@@ -127,23 +132,25 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
   // A batch that has been intended must commit as it is.
   if (!work.intended) CheckUnseen(push_ids);
   StreamRecord record = record_;
-  const auto sinks = outputs_->Commit(batch.bad, work.now, record.sinks);
+  outputs_->Commit(batch.bad, work.now, record.sinks);
+  // Others go on from a commit as soon as it is applied, so whatever can fail in a sink comes before that.
+  const bool hold = MayHold(work, batch, transaction);
+  if (!hold) SyncOutputs();
   if (!in_turn_) Secure(turn);
-  StreamCounts& counts = record.counts;
-  counts = {counts.batches + 1,
-            counts.read + batch.read,
-            counts.written + batch.written,
-            counts.filtered + batch.filtered,
-            counts.skipped + skipped,
-            counts.late + batch.late};
+  AddCounts(record.counts, {1, batch.read, batch.written, batch.filtered, skipped, batch.late});
   if (work.rows != nullptr) record.position = work.rows->position();
   record.time = work.now;
   record.ended = work.last;
   record.intent.reset();
 
+  if (hold) {
+    held_ = true;
+    record_ = std::move(record);
+    return;
+  }
+
   Value value = record.ToValue();
   trident::Commit commit = CommitOf(value);
-  commit.sinks = sinks;
   commit.urgent = !work.backlog;
   if (!push_ids.empty()) commit.changes.push_back(IdChanges(push_ids, true, work.now));
   const size_t bytes = transaction.written_bytes();
@@ -153,6 +160,7 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
   std::move(give_back).Cancel();
   record_ = std::move(record);
   stored_ = std::move(value);
+  held_ = false;
   ended_ = work.last;
   wake_at_ = batch.wake_at;
   if (!plan_.windows.empty() && (context_.member || (plan_.pushed() && sharing_ != Sharing::kNone))) {
@@ -163,6 +171,35 @@ void Pipeline::Commit(Work& work, StreamBatch& batch, Transaction& transaction) 
          end = EndOf(work)](const absl::Status& outcome) {
           if (outcome.ok()) around_.committed(counts, time, watermark);
           if (end) end(outcome);
+        });
+}
+
+// A batch that only moves the record on concerns nobody else, so it can leave its sync and its commit to a later one.
+bool Pipeline::MayHold(const Work& work, const StreamBatch& batch, const Transaction& transaction) const {
+  return outputs_->unsynced() && work.backlog && !work.last && work.rows != nullptr && !work.rows->end &&
+         batch.bad.empty() && !transaction.writing() && sharing_ == Sharing::kNone && !plan_.commits_outside &&
+         std::chrono::steady_clock::now() < hold_until_;
+}
+
+void Pipeline::SyncOutputs() try {
+  if (!outputs_->unsynced()) return;
+  const auto start = std::chrono::steady_clock::now();
+  outputs_->Sync();
+  const auto end = std::chrono::steady_clock::now();
+  hold_until_ = end + std::min(kHoldPerSync * (end - start), kLongestHold);
+} catch (...) {
+  hold_until_ = {};
+  if (std::exchange(held_, false)) spoiled_ = CurrentFailure("");
+  throw;
+}
+
+void Pipeline::CommitHeld() {
+  if (!held_) return;
+  SyncOutputs();
+  held_ = false;
+  Track(store_.Apply(CommitOf(record_.ToValue())), 0,
+        [this, counts = record_.counts, time = record_.time](const absl::Status& outcome) {
+          if (outcome.ok()) around_.committed(counts, time, std::nullopt);
         });
 }
 
@@ -242,6 +279,11 @@ void Pipeline::AwaitInFlight(size_t most_bytes) {
 }
 
 void Pipeline::AwaitRoom() { AwaitInFlight(kMostBytesInFlight); }
-void Pipeline::Drain() { AwaitInFlight(0); }
+void Pipeline::Drain() {
+  // Its commits refer to it, so they are waited for whatever happens.
+  const absl::Status held = Caught([this] { return CommitHeld(), absl::OkStatus(); });
+  AwaitInFlight(0);
+  if (!held.ok()) throw Error(held);
+}
 
 }  // namespace trident

@@ -34,7 +34,13 @@ void Pipeline::Adopt(Value stored) {
   stored_ = std::move(stored);
   if (!stored_.is_null()) record_ = StreamRecord::FromValue(stored_);
   if (record_.writer.empty()) record_.writer = RandomName();
-  if (record_.source_type != plan_.source.type) {
+  if (!stored_.is_null() && record_.source_type != plan_.source.type) {
+    if (record_.intent && record_.intent->range) {
+      throw Error(absl::StatusCode::kFailedPrecondition,
+                  Cat("a batch of ", record_.source,
+                      " was cut off, and a sink may have rows of it that the states lack; "
+                      "go back to that source until the batch is done, or give the stream another name to leave it"));
+    }
     record_.position.clear();
     // The next batch is not the one that a sink may have had, so it must not have that one's id.
     if (std::exchange(record_.intent, std::nullopt)) ++record_.counts.batches;
@@ -86,6 +92,7 @@ Commit Pipeline::CommitOf(const Value& record) const {
 }
 
 void Pipeline::Save(const std::function<void(StreamRecord&)>& change, std::vector<Changes> with) {
+  CommitHeld();
   std::optional<Turn> turn;
   Secure(turn);
   StreamRecord record = record_;

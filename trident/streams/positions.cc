@@ -60,10 +60,9 @@ bool CheckNotRenamed(const StreamPlan& plan, std::span<const std::unique_ptr<Str
 
 // States start afresh in another store, along with the position. Sinks do not.
 void CheckNotMoved(const StreamPlan& plan, const Host& host) {
-  const auto lasts = [](const PlannedSink& sink) { return sink.spec.delivery != Delivery::kAtLeastOnce; };
-  const auto sink = std::ranges::find_if(plan.sinks, lasts);
+  const SinkSpec* const sink = LastingSinkOf(plan);
   const StateSpec& own = host.states.specs()[plan.records];
-  if (sink == plan.sinks.end() || own.keeping != Keeping::kDurable) return;
+  if (sink == nullptr || own.keeping != Keeping::kDurable) return;
   for (const StateSpec& spec : host.store->List()) {
     // In its own store, another server may have begun since that was looked at.
     const bool same = spec.shared && own.shared ? spec.shared->SameAs(*own.shared) : spec.shared == own.shared;
@@ -72,7 +71,7 @@ void CheckNotMoved(const StreamPlan& plan, const Host& host) {
     ForEachReader(plan, *host.store, records[0], [&](std::string_view name, bool /*divided*/, const auto& old) {
       if (name != plan.name) return;
       Refuse(plan, Cat("its position is in another store, so it would read ", old.source, " again and ",
-                       sink->spec.description, " would get its rows twice; if that is meant, give it another name"));
+                       sink->description, " would get its rows twice; if that is meant, give it another name"));
     });
   }
 }

@@ -1,18 +1,12 @@
 #include "trident/streams/record.h"
 
-#include <array>
+#include "trident/state/trouble.h"
+#include "trident/streams/counts.h"
 
 namespace trident {
 namespace {
 
-constexpr std::array<std::pair<const char*, uint64_t StreamCounts::*>, 6> kCounts = {{
-    {"batches", &StreamCounts::batches},
-    {"read", &StreamCounts::read},
-    {"written", &StreamCounts::written},
-    {"filtered", &StreamCounts::filtered},
-    {"skipped", &StreamCounts::skipped},
-    {"late", &StreamCounts::late},
-}};
+constexpr int kFormat = 1;
 
 Value ToValue(const StreamRecord::Intent& intent) {
   std::vector<Value> skips;
@@ -45,7 +39,8 @@ Value StreamRecord::ToValue() const {
   for (const auto& [name, bytes] : sinks) saved.insert(saved.end(), {name, Bytes{bytes}});
   const std::vector<ValueView> fed(targets.begin(), targets.end());
   const Value intended = intent ? trident::ToValue(*intent) : Value();
-  std::vector<ValueView> items = {"source_type", source_type,
+  std::vector<ValueView> items = {"format",      kFormat,
+                                  "source_type", source_type,
                                   "source",      source,
                                   "position",    Bytes{position},
                                   "writer",      writer,
@@ -60,6 +55,9 @@ Value StreamRecord::ToValue() const {
 }
 
 StreamRecord StreamRecord::FromValue(ValueView value) {
+  if (const ValueView format = value.Find("format"); format != kFormat) {
+    throw OtherFormat("a stream's record", ToJson(format), std::to_string(kFormat));
+  }
   StreamRecord record{.source_type = std::string(value.Find("source_type").text()),
                       .source = std::string(value.Find("source").text()),
                       .position = std::string(value.Find("position").text()),

@@ -1,4 +1,4 @@
-// What a stream stores of itself with each batch. docs/state.md has the format, which no release may change.
+// What a stream stores of itself with each batch. docs/state.md has the format; any change needs a new number.
 #pragma once
 
 #include <map>

@@ -1,8 +1,7 @@
 // A stream's thread: when it works, waits, tries again and stops.
 #include "trident/streams/runner.h"
 
-#include <thread>
-
+#include "trident/state/own_thread.h"
 #include "trident/state/trouble.h"
 #include "trident/streams/pipeline.h"
 #include "trident/text/message.h"
@@ -20,6 +19,11 @@ constexpr milliseconds kLongestOutageWait(2000);
 constexpr milliseconds kAbandonCheck(50);
 constexpr milliseconds kStandbyCheck(250);
 constexpr size_t kDefaultRetries = 3;
+
+// Whether the stream can go on only from what is stored.
+bool MustReopen(const Pipeline& pipeline, const absl::Status& failure) {
+  return IsStoreTrouble(failure) || pipeline.spoiled();
+}
 
 class Runner final : public StreamRunner {
  public:
@@ -67,12 +71,12 @@ class Runner final : public StreamRunner {
   void Start() override {
     const std::lock_guard turn(controlling_);
     if (const std::lock_guard lock(mutex_); running()) return;
-    if (thread_.joinable()) thread_.join();
+    thread_.Join();
     stopping_ = halting_ = false;
     ShowRecord();
     Show(State::kRunning);
     pushes_.Refuse(absl::OkStatus());
-    thread_ = std::thread([this] { Serve(); });
+    thread_.Start([this] { Serve(); });
   }
 
   void Stop() override {
@@ -88,7 +92,7 @@ class Runner final : public StreamRunner {
     Cancel cancel = std::exchange(cancel_, nullptr);
     lock.unlock();
     if (cancel) cancel(Stopped());
-    if (thread_.joinable()) thread_.join();
+    thread_.Join();
     pushes_.Flush();
   }
 
@@ -171,7 +175,7 @@ class Runner final : public StreamRunner {
         ended = cause.ok() && pipeline.ended();
         if (ended) pipeline.Finish();
         if (cause.ok()) pipeline.Drain();
-        if (!IsStoreTrouble(cause)) break;
+        if (!MustReopen(pipeline, cause)) break;
       } catch (const CommitLost&) {
         ended = false;
         cause = CurrentFailure("");
@@ -250,11 +254,11 @@ class Runner final : public StreamRunner {
 
   absl::Status Process(Pipeline& pipeline, Pipeline::Work& work) {
     absl::Status outcome = pipeline.Try(work);
-    while (!outcome.ok() && !IsStoreTrouble(outcome) && BackOff(outcome)) outcome = pipeline.Try(work);
+    while (!outcome.ok() && !MustReopen(pipeline, outcome) && BackOff(outcome)) outcome = pipeline.Try(work);
     if (plan_.options.on_error.then == OnError::Then::kSkip && work.rows != nullptr && MayBeBadRow(outcome)) {
       do {
         outcome = pipeline.TrySkipping(work);
-      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && !IsStoreTrouble(outcome) &&
+      } while (!outcome.ok() && !MayBeBadRow(outcome) && !absl::IsAborted(outcome) && !MustReopen(pipeline, outcome) &&
                BackOff(outcome));
     }
     if (outcome.ok()) Recovered();
@@ -296,7 +300,7 @@ class Runner final : public StreamRunner {
   size_t outages_ = 0;
 
   std::mutex controlling_;  // Start and Stop take turns.
-  std::thread thread_;
+  OwnThread thread_;
   // Asked to stop once waiting pushes are done, and to stop now.
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> halting_ = false;

@@ -43,15 +43,14 @@ Keeping KeepingOfPosition(const StreamPlan& plan, const StateCatalog& states) {
     if (longest == nullptr || spec.keeping < longest->keeping) longest = &spec;
   }
   if (briefest == nullptr || briefest->keeping == Keeping::kDurable) return Keeping::kDurable;
-  const auto lasts = [](const PlannedSink& sink) { return sink.spec.delivery != Delivery::kAtLeastOnce; };
-  const auto sink = std::ranges::find_if(plan.sinks, lasts);
-  const bool has_sink = sink != plan.sinks.end();
+  const SinkSpec* const sink = LastingSinkOf(plan);
+  const bool has_sink = sink != nullptr;
   if (!has_sink && longest->keeping == briefest->keeping) return briefest->keeping;
   if (!plan.source.rereads || plan.options.guarantee == Guarantee::kNone)
     return has_sink ? Keeping::kDurable : longest->keeping;
   if (plan.options.guarantee == Guarantee::kAtLeastOnce) return briefest->keeping;
   Refuse(Cat("the state ", Quote(briefest->name), " is not durable, so after a restart the source is read again and ",
-             has_sink ? sink->spec.description : "the state " + Quote(longest->name), " would get its rows twice"),
+             has_sink ? sink->description : "the state " + Quote(longest->name), " would get its rows twice"),
          "at_least_once");
 }
 
@@ -90,6 +89,12 @@ const SinkSpec* OwnOutputOf(const StreamPlan& plan) {
   if (const auto sink = std::ranges::find_if(plan.sinks, IsResumable); sink != plan.sinks.end()) return &sink->spec;
   const std::optional<SinkSpec>& dead_letters = plan.options.on_error.dead_letters;
   return dead_letters && dead_letters->delivery == Delivery::kResumable ? &*dead_letters : nullptr;
+}
+
+const SinkSpec* LastingSinkOf(const StreamPlan& plan) {
+  const auto lasts = [](const PlannedSink& sink) { return sink.spec.delivery != Delivery::kAtLeastOnce; };
+  const auto sink = std::ranges::find_if(plan.sinks, lasts);
+  return sink != plan.sinks.end() ? &sink->spec : nullptr;
 }
 
 void StreamPlan::Settle(StateCatalog& states) {

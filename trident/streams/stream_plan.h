@@ -37,4 +37,7 @@ struct StreamPlan : StreamParts {
 // A sink, or the dead letters, that only one server can go on with, such as a file. Null if there is none.
 const SinkSpec* OwnOutputOf(const StreamPlan& plan);
 
+// The first sink that would keep rows which came twice, or null.
+const SinkSpec* LastingSinkOf(const StreamPlan& plan);
+
 }  // namespace trident

@@ -61,8 +61,8 @@ class StreamSink {
   virtual bool Encode(const Chunk& /*rows*/, std::string& /*bytes*/) const { return false; }
   virtual void WriteEncoded(std::string_view /*bytes*/) {}
 
-  // For kResumable: puts on disk all that has been committed, before what it saved is. It runs on another thread,
-  // beside later batches, and once for many.
+  // For kResumable: puts on disk all that has been committed, before what it saved is. One may serve many batches.
+  // If it fails, the sink is opened again with what it saved before them.
   virtual void Sync() {}
 
   // A finite input has ended, and its last batch is on disk. After a crash the sink may be opened just for this, even

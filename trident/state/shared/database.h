@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trident/state/patience.h"
+#include "trident/state/trouble.h"
 
 namespace trident {
 
@@ -26,6 +27,8 @@ class SharedDatabase {
   static constexpr std::chrono::milliseconds kPlaceTime{10'000};
   // About this many entries are a page of a scan.
   static constexpr size_t kPageEntries = 2000;
+  // Of all that a database holds and runs for the store. Any change to that needs another.
+  static constexpr std::string_view kFormat = "1";
   // The lease that a commit needs.
   static constexpr std::string_view kWriting = "writing";
 
@@ -99,6 +102,12 @@ class SharedDatabase {
 
   // Set before each use. A wait that it ends throws UNAVAILABLE.
   GiveUp give_up;
+
+ protected:
+  // For each new connection, with what the database says of itself.
+  static void CheckFormat(std::string_view stored) {
+    if (stored != kFormat) throw OtherFormat("the shared store", stored, kFormat);
+  }
 };
 
 }  // namespace trident

@@ -28,12 +28,10 @@ void WriteMaker::Make(const ChangesByTable& changes, int64_t now, SharedMoment& 
   write.tables.reserve(changes.size());
   for (const auto& [table, change] : changes) {
     SharedDatabase::Entries& entries = write.tables.emplace_back(table, change.cleared).entries;
-    const Layers& layers = change.layers;
-    if (!layers.empty()) {
-      ForEachChange(0, layers.size() == 1 ? *layers[0] : *Merge(layers, false, 0, collide_),
-                    [&](std::string_view key, std::string_view entry) {
-                      entries.emplace_back(key.substr(sizeof(uint32_t)), entry);
-                    });
+    if (const auto layer = change.AsOne(collide_)) {
+      ForEachChange(0, *layer, [&](std::string_view key, std::string_view entry) {
+        entries.emplace_back(key.substr(disk::kIdBytes), entry);
+      });
     }
     if (change.cleared) continue;
     std::vector<std::string_view>& keys = replaced.emplace_back(table).keys;

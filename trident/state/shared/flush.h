@@ -10,13 +10,7 @@
 
 namespace trident {
 
-// What some commits do to a table.
-struct TableChanges {
-  bool cleared = false;
-  Layers layers;
-};
-
-using ChangesByTable = std::map<std::string, TableChanges, std::less<>>;
+using ChangesByTable = std::map<std::string, PendingChanges, std::less<>>;
 
 // Turns commits into one write. For one thread.
 class WriteMaker {

@@ -148,7 +148,7 @@ class JoinedStore final : public Store {
       if (const absl::Status before = ticket != 0 ? AwaitCommit(*this, ticket) : absl::OkStatus(); !before.ok()) {
         throw Error(before);
       }
-      ticket = states != nullptr ? ApplyShared(*open, *states, std::move(part)) : local_->Apply(std::move(part));
+      ticket = states != nullptr ? ApplyShared(*open, *states, part) : local_->Apply(std::move(part));
     }
     return ticket;
   }
@@ -218,8 +218,8 @@ class JoinedStore final : public Store {
         std::ranges::find_if(known_, [&](const auto& states) { return states->store()->SameAs(*store); });
     if (found != known_.end()) return *found;
     const Ticket no_ticket = (known_.size() + 1) << kTicketBits;
-    return known_.emplace_back(
-        SharedStates::Open(store, store->name.empty() ? options_.name : store->name, options_, no_ticket));
+    return known_.emplace_back(ShareWithOwnThread(
+        std::make_unique<SharedStates>(store, store->name.empty() ? options_.name : store->name, options_, no_ticket)));
   }
 
   // A server must start while a store is down, so then the kinds are checked only when the states are written.
@@ -274,7 +274,7 @@ class JoinedStore final : public Store {
     return snapshot;
   }
 
-  Ticket ApplyShared(const Bindings& open, SharedStates& states, Commit commit) {
+  Ticket ApplyShared(const Bindings& open, SharedStates& states, const Commit& commit) {
     std::vector<const StateSpec*> specs;
     specs.reserve(commit.changes.size());
     for (const Changes& changes : commit.changes) {
@@ -286,7 +286,7 @@ class JoinedStore final : public Store {
     const absl::Cleanup leave = [&] { states.writer().Release(joined); };
     std::optional<Turn> turn;
     if (!states.writer().Join(joined)) turn.emplace(*this, KeyLocks::Request{.slot = commit.changes[0].slot});
-    return states.Apply(specs, std::move(commit));
+    return states.Apply(specs, commit);
   }
 
   const std::shared_ptr<Store> local_;

@@ -10,7 +10,6 @@ namespace {
 using Wanted = SharedDatabase::Wanted;
 
 constexpr size_t kMostLoneKeys = 64;
-constexpr size_t kIdBytes = sizeof(uint32_t);
 
 class TableMoment final : public Storage::Moment {
  public:
@@ -20,7 +19,7 @@ class TableMoment final : public Storage::Moment {
   void Get(std::span<const std::string_view> keys,
            const std::function<void(size_t, std::string_view)>& found) const override {
     Wanted wanted{table_, {keys.begin(), keys.end()}};
-    for (std::string_view& key : wanted.keys) key.remove_prefix(kIdBytes);
+    for (std::string_view& key : wanted.keys) key.remove_prefix(disk::kIdBytes);
     const std::vector<std::string> values = moment_->Get({&wanted, 1});
     for (size_t index = 0; index < values.size(); ++index) {
       if (!values[index].empty()) found(index, values[index]);
@@ -30,7 +29,7 @@ class TableMoment final : public Storage::Moment {
   // The keys come in no order. In place of the state's id they have that of the scan, by which it goes on.
   void Scan(std::string_view first, std::string_view /*end*/,
             const std::function<bool(std::string_view, std::string_view)>& visit) const override {
-    Scanning scan = Resume(first.substr(0, kIdBytes));
+    Scanning scan = Resume(first.substr(0, disk::kIdBytes));
     for (std::string key; !scan.page.empty() || !scan.cursor.ended;) {
       if (scan.page.empty()) {
         scan.page = moment_->Next(table_, scan.cursor);
@@ -38,7 +37,7 @@ class TableMoment final : public Storage::Moment {
         scan.page.pop_back();
       } else {
         const std::lock_guard lock(mutex_);
-        stopped_.emplace(key.substr(0, kIdBytes), std::move(scan));
+        stopped_.emplace(key.substr(0, disk::kIdBytes), std::move(scan));
         return;
       }
     }

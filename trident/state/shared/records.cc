@@ -23,22 +23,6 @@ bool TrySetting(Store& store, Slot records, const std::pair<std::string, Value>&
 
 }  // namespace
 
-std::vector<Value> ReadRecords(const StateView& records, std::span<const std::string> names, int64_t now,
-                               bool collide) {
-  Budget budget;
-  Arena arena(budget);
-  std::vector<ValueView> keys;
-  keys.reserve(names.size());
-  for (const std::string& name : names) keys.emplace_back(arena.CopyText(name));
-  const Column column{Type::kAny, keys.data()};
-  StateReader reader(budget, collide);
-  std::vector<Value> values;
-  values.reserve(names.size());
-  for (const Entry entry : reader.Find(records, {{&column, 1}, keys.size()}, now, arena))
-    values.emplace_back(entry.value(0));
-  return values;
-}
-
 bool CompareAndSet(Store& store, Slot records, const std::string& name, const Value& expected, const Value& value) {
   while (true) {
     try {
@@ -50,13 +34,10 @@ bool CompareAndSet(Store& store, Slot records, const std::string& name, const Va
 }
 
 SharedRecords::SharedRecords(std::shared_ptr<Store> store, std::shared_ptr<const SharedStore> shared)
-    : store_(std::move(store)) {
-  StateSpec spec = RecordsSpec(Keeping::kDurable, std::move(shared));
-  slot_ = store_->Open({&spec, 1})[0];
-}
+    : store_(std::move(store)), open_(*store_, {RecordsSpec(Keeping::kDurable, std::move(shared))}) {}
 
 std::vector<Value> SharedRecords::Read(std::span<const std::string> names) const {
-  return ReadRecords(*(*store_->committed())[slot_], names, 0, store_->collide_hashes());
+  return ReadRecords(*(*store_->committed())[slot()], names, 0, store_->collide_hashes());
 }
 
 }  // namespace trident

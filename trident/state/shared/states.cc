@@ -27,15 +27,6 @@ SharedStates::SharedStates(std::shared_ptr<const SharedStore> store, const std::
       upkeep_(link_),
       writer_(link_, upkeep_, options.cache_bytes / 8, collide_, no_ticket) {}
 
-std::shared_ptr<SharedStates> SharedStates::Open(std::shared_ptr<const SharedStore> store, const std::string& name,
-                                                 const StoreOptions& options, Store::Ticket no_ticket) {
-  return {new SharedStates(std::move(store), name, options, no_ticket), [](SharedStates* states) {
-            // The answer to a call may hold its last owner, and a thread cannot wait for itself.
-            if (states->writer_.on_own_thread()) return std::thread([states] { delete states; }).detach();
-            delete states;
-          }};
-}
-
 SharedStates::View SharedStates::Now(bool applied, GiveUp give_up) {
   View view =
       applied ? writer_.Newest(std::move(give_up)) : View{std::make_shared<SharedMoment>(link_, std::move(give_up))};
@@ -46,7 +37,7 @@ SharedStates::View SharedStates::Now(bool applied, GiveUp give_up) {
 StateView SharedStates::Of(const View& view, const StateSpec& spec) {
   std::string table = TableOf(spec);
   const auto found = view.changes.find(table);
-  const TableChanges changes = found != view.changes.end() ? found->second : TableChanges();
+  const PendingChanges changes = found != view.changes.end() ? found->second : PendingChanges();
   return {changes.layers, changes.cleared ? nullptr : view.base->Of(std::move(table)), 0, *spec.shape};
 }
 
@@ -70,10 +61,7 @@ std::optional<StateSpec> SharedStates::Stored(const View& view, const std::strin
 }
 
 bool SharedStates::IsEmpty(const View& view, const StateSpec& spec) const {
-  Budget budget;
-  bool empty = true;
-  ForEachEntry(Of(view, spec), 0, budget, collide_, [&](auto&&...) { return empty = false; });
-  return empty;
+  return !HasEntries(Of(view, spec), collide_);
 }
 
 StateSpec SharedStates::Reconcile(const View& view, const std::optional<StateSpec>& stored,
@@ -88,7 +76,7 @@ StateSpec SharedStates::Reconcile(const View& view, const std::optional<StateSpe
   return both;
 }
 
-Store::Ticket SharedStates::Apply(std::span<const StateSpec* const> specs, Commit commit) {
+Store::Ticket SharedStates::Apply(std::span<const StateSpec* const> specs, const Commit& commit) {
   writer_.CheckLease();
   const View view = writer_.Newest(nullptr);
   ChangesByTable changes;
@@ -98,15 +86,13 @@ Store::Ticket SharedStates::Apply(std::span<const StateSpec* const> specs, Commi
     const std::optional<StateSpec> stored = Stored(view, spec.name);
     if (change.layer != nullptr) spec.shape = change.layer->shape();
     if (!spec.shape && !stored) continue;
-    TableChanges& those = changes[TableOf(spec.shape ? spec : *stored)];
-    if (change.cleared) those = {.cleared = true};
+    changes[TableOf(spec.shape ? spec : *stored)].Add(change.cleared, change.layer);
     if (change.layer == nullptr) continue;
-    those.layers.push_back(change.layer);
     const Value listing = Reconcile(view, stored, spec).ToValue(0);
     if (!stored || listing != stored->ToValue(0)) listings.emplace_back(spec.name, listing);
   }
   if (!listings.empty()) changes[TableOf(CatalogSpec())].layers = {WriteRecords(0, listings, collide_).layer};
-  return writer_.Apply(changes, std::move(commit));
+  return writer_.Apply(changes, commit);
 }
 
 bool SharedStates::Claim(const std::string& name) {

@@ -16,9 +16,10 @@ class SharedStates {
   using View = SharedWriter::Applied;
 
   // `name` is that of `store`, or else the default. Its tickets follow `no_ticket`.
-  static std::shared_ptr<SharedStates> Open(std::shared_ptr<const SharedStore> store, const std::string& name,
-                                            const StoreOptions& options, Store::Ticket no_ticket);
+  SharedStates(std::shared_ptr<const SharedStore> store, const std::string& name, const StoreOptions& options,
+               Store::Ticket no_ticket);
 
+  bool on_own_thread() const { return writer_.on_own_thread(); }
   const std::shared_ptr<const SharedStore>& store() const { return store_; }
   SharedWriter& writer() { return writer_; }
   absl::Status trouble() { return upkeep_.trouble(); }
@@ -36,15 +37,12 @@ class SharedStates {
   StateSpec Reconcile(const View& view, const std::optional<StateSpec>& stored, const StateSpec& spec) const;
 
   // With a turn. There is a spec for each of the commit's changes.
-  Store::Ticket Apply(std::span<const StateSpec* const> specs, Commit commit);
+  Store::Ticket Apply(std::span<const StateSpec* const> specs, const Commit& commit);
 
   bool Claim(const std::string& name);
   void Disclaim(const std::string& name);
 
  private:
-  SharedStates(std::shared_ptr<const SharedStore> store, const std::string& name, const StoreOptions& options,
-               Store::Ticket no_ticket);
-
   StateSpec SpecOf(std::string_view name, ValueView record) const;
 
   const std::shared_ptr<const SharedStore> store_;

@@ -21,13 +21,13 @@ Upkeep::~Upkeep() {
     closing_ = true;
   }
   changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
+  thread_.Join();
 }
 
 void Upkeep::Hold(const std::string& lease, int64_t token) {
   const std::lock_guard lock(mutex_);
-  leases_[lease] = {token};
   Rouse();
+  leases_[lease] = {token};
 }
 
 SharedDatabase::Lease Upkeep::Standing(const std::string& lease) const {
@@ -67,7 +67,7 @@ absl::Status Upkeep::trouble() {
 }
 
 void Upkeep::Rouse() {
-  if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
+  thread_.Start([this] { Serve(); });
   if (!std::exchange(busy_, true)) changed_.notify_one();
 }
 

@@ -6,9 +6,9 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "trident/state/own_thread.h"
 #include "trident/state/shared/moment.h"
 
 namespace trident {
@@ -53,7 +53,7 @@ class Upkeep {
   std::vector<std::weak_ptr<SharedMoment>> moments_;
   bool busy_ = false;
   bool closing_ = false;
-  std::thread thread_;
+  OwnThread thread_;
 };
 
 }  // namespace trident

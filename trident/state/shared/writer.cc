@@ -22,7 +22,7 @@ SharedWriter::SharedWriter(std::shared_ptr<Link> link, Upkeep& upkeep, size_t ca
       collide_(collide),
       maker_(link_, collide),
       last_ticket_(no_ticket),
-      settled_(no_ticket) {}
+      outcomes_(no_ticket) {}
 
 SharedWriter::~SharedWriter() {
   {
@@ -30,7 +30,7 @@ SharedWriter::~SharedWriter() {
     closing_ = true;
   }
   changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
+  thread_.Join();
 }
 
 bool SharedWriter::full() const {
@@ -48,8 +48,8 @@ bool SharedWriter::Acquire(KeyLocks::Request& request) {
     admitted_.insert(&request);
     return locks_.Acquire(request);
   }
+  thread_.Start([this] { Serve(); });
   if (std::ranges::find(waiting_, &request) == waiting_.end()) waiting_.push_back(&request);
-  if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
   changed_.notify_one();
   return false;
 }
@@ -78,7 +78,7 @@ SharedWriter::Applied SharedWriter::Newest(GiveUp give_up) const {
   applied.base->PinTo(cache_, mark_);
   applied.changes = sending_.changes;
   for (const auto& [table, changes] : next_.changes) {
-    TableChanges& all = applied.changes[table];
+    PendingChanges& all = applied.changes[table];
     if (changes.cleared) all = {.cleared = true};
     all.layers.insert(all.layers.end(), changes.layers.begin(), changes.layers.end());
   }
@@ -90,19 +90,16 @@ void SharedWriter::CheckLease() const {
   if (phase_ == Phase::kLost) throw Error(loss_);
 }
 
-Store::Ticket SharedWriter::Apply(const ChangesByTable& changes, Commit commit) {
+Store::Ticket SharedWriter::Apply(const ChangesByTable& changes, const Commit& commit) {
   const std::lock_guard lock(mutex_);
   if (phase_ == Phase::kLost) throw Error(loss_);
   ChangesByTable all = next_.changes;
   for (const auto& [table, more] : changes) {
-    TableChanges& those = all[table];
+    PendingChanges& those = all[table];
     if (more.cleared) those = {.cleared = true};
     for (const auto& layer : more.layers) Push(those.layers, layer, those.cleared, commit.now, collide_);
   }
   next_.changes.swap(all);
-  for (auto& sink : commit.sinks) {
-    if (std::ranges::count(next_.sinks, sink) == 0) next_.sinks.push_back(std::move(sink));
-  }
   if (next_.last == 0) next_.since = Clock::now();
   next_.now = std::max(next_.now, commit.now);
   next_.urgent = next_.urgent || commit.urgent;
@@ -111,23 +108,11 @@ Store::Ticket SharedWriter::Apply(const ChangesByTable& changes, Commit commit) 
   return next_.last = ++last_ticket_;
 }
 
-absl::Status SharedWriter::OutcomeOf(Ticket ticket) const {
-  const auto failure = failures_.lower_bound(ticket);
-  return failure != failures_.end() && failure->second.after < ticket ? failure->second.cause : absl::OkStatus();
-}
-
-void SharedWriter::Await(Ticket ticket, absl::AnyInvocable<void(absl::Status)> done, bool urgent) {
+void SharedWriter::Await(Ticket ticket, Outcomes::Done done, bool urgent) {
   Lock lock(mutex_);
-  // While those before it are being told, it must not overtake them.
-  if (telling_ || ticket > settled_) {
-    waiters_.emplace(ticket, std::move(done));
-    next_.urgent = next_.urgent || (urgent && next_.last != 0);
-    changed_.notify_one();
-    return;
-  }
-  absl::Status outcome = OutcomeOf(ticket);
-  lock.unlock();
-  done(std::move(outcome));
+  if (!outcomes_.Await(lock, ticket, std::move(done))) return;
+  next_.urgent = next_.urgent || (urgent && next_.last != 0);
+  changed_.notify_one();
 }
 
 }  // namespace trident

@@ -1,17 +1,15 @@
 // How one process writes a shared store.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
-#include <map>
 #include <mutex>
-#include <thread>
 #include <unordered_set>
 #include <vector>
 
+#include "trident/state/outcomes.h"
+#include "trident/state/own_thread.h"
 #include "trident/state/shared/flush.h"
 #include "trident/state/shared/upkeep.h"
-#include "trident/state/store.h"
 
 namespace trident {
 
@@ -33,19 +31,19 @@ class SharedWriter {
   // Sends what is left.
   ~SharedWriter();
 
-  bool on_own_thread() const { return std::this_thread::get_id() == thread_id_; }
+  bool on_own_thread() const { return thread_.is_current(); }
 
   // As in Store.
   bool Acquire(KeyLocks::Request& request);
   void Release(KeyLocks::Request& request);
-  void Await(Ticket ticket, absl::AnyInvocable<void(absl::Status)> done, bool urgent);
+  void Await(Ticket ticket, Outcomes::Done done, bool urgent);
   // Grants a request for no keys at once, if any writer has its turn.
   bool Join(KeyLocks::Request& request);
 
   Applied Newest(GiveUp give_up) const;
   // These need a turn, and throw if that is worth nothing. Apply takes no changes from `commit`.
   void CheckLease() const;
-  Ticket Apply(const ChangesByTable& changes, Commit commit);
+  Ticket Apply(const ChangesByTable& changes, const Commit& commit);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -56,21 +54,13 @@ class SharedWriter {
 
   struct Group {
     ChangesByTable changes;
-    std::vector<std::shared_ptr<StreamSink>> sinks;
     Ticket last = 0;
     int64_t now = 0;
     bool urgent = false;
     Clock::time_point since;
   };
 
-  // The commits up to the ticket that it is filed under, and after this one, have failed.
-  struct Failure {
-    Ticket after;
-    absl::Status cause;
-  };
-
   bool full() const;
-  absl::Status OutcomeOf(Ticket ticket) const;
 
   // These run on its thread, with the lock held but for their waits.
   void Serve();
@@ -78,7 +68,6 @@ class SharedWriter {
   void Admit(Lock& lock);
   void Hold(Lock& lock);
   void Flush(Lock& lock, bool give_up_lease);
-  void Settle(Lock& lock, Ticket last, const absl::Status& outcome);
   // Without the lock. Returns whether others want the lease.
   bool Send(const Group& group, bool give_up_lease, EntryCache::Mark& mark);
 
@@ -106,13 +95,9 @@ class SharedWriter {
   Group sending_;
   Group next_;
   Ticket last_ticket_;
-  Ticket settled_;
-  std::map<Ticket, Failure> failures_;
-  std::multimap<Ticket, absl::AnyInvocable<void(absl::Status)>> waiters_;
-  bool telling_ = false;
+  Outcomes outcomes_;
   bool closing_ = false;
-  std::thread thread_;
-  std::atomic<std::thread::id> thread_id_;
+  OwnThread thread_;
 };
 
 }  // namespace trident

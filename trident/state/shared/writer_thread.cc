@@ -21,14 +21,12 @@ constexpr milliseconds kShortestSlice(2);
 constexpr milliseconds kLongestSlice(400);
 // A database gets this much longer for each entry of a write.
 constexpr std::chrono::microseconds kEntryTime(100);
-constexpr size_t kMostFailures = 1024;
 
 std::string Writing() { return std::string(SharedDatabase::kWriting); }
 
 }  // namespace
 
 void SharedWriter::Serve() {
-  thread_id_ = std::this_thread::get_id();
   Lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return !waiting_.empty() || closing_; });
@@ -143,18 +141,17 @@ void SharedWriter::Flush(Lock& lock, bool give_up_lease) {
   const Ticket sent = std::exchange(sending_, {}).last;
   if (outcome.ok()) {
     if (give_up_lease) phase_ = Phase::kFree;
-    return Settle(lock, sent, outcome);
+    return outcomes_.Settle(lock, sent, outcome);
   }
   phase_ = Phase::kLost;
   const Error after_it = Conflict("a write before this one has failed");
   loss_ = IsUnwritten(outcome) ? outcome : absl::Status(after_it.code(), after_it.what());
   const Ticket unsent = std::exchange(next_, {}).last;
-  Settle(lock, sent, outcome);
-  if (unsent != 0) Settle(lock, unsent, loss_);
+  outcomes_.Settle(lock, sent, outcome);
+  if (unsent != 0) outcomes_.Settle(lock, unsent, loss_);
 }
 
 bool SharedWriter::Send(const Group& group, bool give_up_lease, EntryCache::Mark& mark) {
-  for (const auto& sink : group.sinks) sink->Sync();
   SharedDatabase::Write write{id_, token_, mark.head, RandomToken(), give_up_lease ? milliseconds(0) : kLeaseTime};
   SharedMoment before(link_, nullptr);
   before.PinTo(cache_, mark);
@@ -175,22 +172,6 @@ bool SharedWriter::Send(const Group& group, bool give_up_lease, EntryCache::Mark
   if (!answer.held) throw Conflict("this server's turn to write had passed");
   mark = cache_->Advance(write);
   return answer.wanted;
-}
-
-void SharedWriter::Settle(Lock& lock, Ticket last, const absl::Status& outcome) {
-  if (!outcome.ok()) failures_[last] = {settled_, outcome};
-  if (failures_.size() > kMostFailures) failures_.erase(failures_.begin());
-  settled_ = last;
-  telling_ = true;
-  while (!waiters_.empty() && waiters_.begin()->first <= last) {
-    auto waiter = waiters_.extract(waiters_.begin());
-    absl::Status told = OutcomeOf(waiter.key());
-    lock.unlock();
-    waiter.mapped()(std::move(told));
-    waiter = {};
-    lock.lock();
-  }
-  telling_ = false;
 }
 
 }  // namespace trident
