@@ -98,6 +98,27 @@ def footprint(server):
     return pages * resource.getpagesize() / 1e6, len(list((process / "fd").iterdir())), logged / 1e6
 
 
+def test_a_large_write_meets_a_full_disk(server, topology_file):
+    """It is a file of its own, and does not go through RocksDB's log."""
+    words = [{"each": {"in": "args", "fn": "split", "out": "word"}}, {"group_by": "word"}]
+    count = [
+        {"persistent_aggregate": {"state": "n", "fn": "count", "out": "n"}},
+        {"aggregate": {"in": "n", "fn": "sum", "out": "sum"}},
+    ]
+    server.admin.deploy(topology_file({"states": {"n": {}}, "functions": {"count": words + count}}))
+    text = " ".join(map(str, range(200_000)))
+    assert server.client.execute("count", text) == "[[200000]]"
+    full = Path(os.environ["DRPC_FULL_DISK"])
+    full.touch()
+    with pytest.raises(drpc.UnavailableError, match="No space left"):
+        server.client.execute("count", text)
+    full.unlink()
+    server.process.terminate()
+    assert server.process.wait(PATIENCE) == 0
+    server.restart()
+    assert server.client.execute("count", text) == "[[400000]]"
+
+
 def test_totals_are_exact_and_the_server_stays_level(server, tmp_path):
     program = tmp_path / "doubler.py"
     program.write_text(WORKER)

@@ -1,6 +1,7 @@
 #include <rocksdb/compaction_filter.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/write_batch.h>
@@ -17,6 +18,8 @@ namespace trident {
 namespace {
 
 constexpr size_t kBlockCacheBytes = size_t{256} << 20;
+// From this many changes, a write goes straight into a table file, and so passes by the log and the memtable.
+constexpr size_t kIngestedFrom = 100'000;
 
 void Check(const rocksdb::Status& status) {
   if (!status.ok())
@@ -71,6 +74,10 @@ rocksdb::Options OptionsOfStates() {
   options.compaction_filter = drop_expired;
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
+  // A large write is a file of its own, and far smaller than a memtable. Level 0 is compacted by its size too.
+  options.level0_file_num_compaction_trigger = 16;
+  options.level0_slowdown_writes_trigger = 40;
+  options.level0_stop_writes_trigger = 56;
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.allow_concurrent_memtable_write = false;
@@ -121,6 +128,16 @@ class RocksMoment final : public Storage::Moment {
   rocksdb::ReadOptions options_;
 };
 
+// Adds the changes to a write batch or a table file.
+void AddTo(auto& target, std::span<const Storage::Change> changes) {
+  // Once they are sorted, their bytes lie in no order.
+  constexpr size_t kAhead = 16;
+  for (size_t index = 0; const auto& [key, value] : changes) {
+    __builtin_prefetch(changes[std::min(index++ + kAhead, changes.size() - 1)].key.data());
+    Check(value ? target.Put(key, *value) : target.Delete(key));
+  }
+}
+
 class RocksStorage final : public Storage {
  public:
   explicit RocksStorage(rocksdb::DB* db) : db_(db) {}
@@ -128,9 +145,10 @@ class RocksStorage final : public Storage {
   std::shared_ptr<const Moment> Now() override { return std::make_shared<RocksMoment>(db_); }
 
   void Write(std::span<const std::pair<std::string, std::string>> ranges, std::span<const Change> changes) override {
+    if (ranges.empty() && changes.size() >= kIngestedFrom) return Ingest(changes);
     rocksdb::WriteBatch batch;
     for (const auto& [first, end] : ranges) Check(batch.DeleteRange(first, end));
-    for (const auto& [key, value] : changes) Check(value ? batch.Put(key, *value) : batch.Delete(key));
+    AddTo(batch, changes);
     rocksdb::WriteOptions options;
     options.sync = true;
     Check(db_->Write(options, &batch));
@@ -143,6 +161,18 @@ class RocksStorage final : public Storage {
   }
 
  private:
+  // As atomic and as durable as a synced batch: the file is synced, and then the manifest that names it.
+  void Ingest(std::span<const Change> changes) {
+    const std::string path = db_->GetName() + "/incoming.tmp";
+    // One that a crash has left may be a second name of a file that is in use, so it must not be written over.
+    std::filesystem::remove(path);
+    rocksdb::SstFileWriter file(rocksdb::EnvOptions(), db_->GetOptions(), nullptr, false);
+    Check(file.Open(path));
+    AddTo(file, changes);
+    Check(file.Finish());
+    Check(db_->IngestExternalFile({path}, {.move_files = true, .write_global_seqno = false}));
+  }
+
   std::shared_ptr<rocksdb::DB> db_;
 };
 
