@@ -65,6 +65,19 @@ def test_a_batch_that_kafka_has_and_the_state_lacks_is_not_written_again(node, k
     until_equal(lambda: [sorted(kafka.read(topic)) for topic in (first, second)], [lines, lines])
 
 
+def test_a_batch_that_was_cut_off_is_finished_before_another_topic(node, kafka, at, counting):
+    old, new, target = kafka.topic(), kafka.topic(), kafka.topic()
+    limit_messages(kafka, target, 200)
+    kafka.produce(old, ["a" * 500])
+    kafka.produce(new, "b")
+    server = node(counting(at(old), {"sink": at(target)}, on_error={"retries": 0}))
+    until_equal(lambda: server.stream().state, "suspended")
+    limit_messages(kafka, target, 100_000)
+    server.redeploy(counting(at(new), {"sink": at(target)}))
+    until_equal(lambda: server.ask("counts"), [["a" * 500, 1], ["b", 1]])
+    until_equal(lambda: kafka.read(target), ["a" * 500, "b"])
+
+
 def test_an_outage_is_waited_out(node, kafka, at, counting):
     source, target, pushed = kafka.topic(2), kafka.topic(), kafka.topic()
     kafka.produce(source, "ab")

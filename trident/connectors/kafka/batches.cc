@@ -68,6 +68,7 @@ class Fetching final : public Batch {
     reader_.emplace(origin_->options, context_, Room(from.size()));
     if (from.empty()) return;
     const Extent extent = Extent::Of(reader_->client(), [&](int32_t partition) { return until.contains(partition); });
+    CheckCluster(to, reader_->client(), origin_->options.topic);
     extent.CheckReaches(until, origin_->options.topic);
     CheckLandmark(to.landmarks[topic], reader_->client(), origin_->options.topic);
     extent.PassDeleted(from, origin_->options, context_);
@@ -77,6 +78,18 @@ class Fetching final : public Batch {
   const SourceContext& context_;
   std::optional<Reader> reader_;
 };
+
+// A batch that was cut off is finished from its own topic, though a new version may read another.
+std::shared_ptr<const Origin> OriginOf(const Span& span, std::shared_ptr<const Origin> origin) {
+  Position from = Position::FromText(span.from);
+  for (const auto& [topic, until] : Position::FromText(span.to).topics) {
+    if (until == from.topics[topic] || topic == origin->options.topic.name) continue;
+    KafkaSourceOptions options = origin->options;
+    options.topic.name = topic;
+    return std::make_shared<const Origin>(std::move(options));
+  }
+  return origin;
+}
 
 }  // namespace
 
@@ -93,6 +106,7 @@ std::unique_ptr<SourceBatch> BatchOfSlices(std::shared_ptr<const Origin> origin,
 
 std::unique_ptr<SourceBatch> BatchOfSpan(std::shared_ptr<const Origin> origin, Span span,
                                          const SourceContext& context) {
+  origin = OriginOf(span, std::move(origin));
   return std::make_unique<Fetching>(std::move(origin), std::move(span), context);
 }
 

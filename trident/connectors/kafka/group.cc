@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "trident/connectors/kafka/client.h"
+#include "trident/execution/threads.h"
 #include "trident/text/message.h"
 
 namespace trident::kafka {
@@ -109,7 +110,7 @@ class Session {
 class Member {
  public:
   Member(std::shared_ptr<const KafkaSourceOptions> options, GroupContext context)
-      : options_(std::move(options)), context_(std::move(context)), thread_([this] { Serve(); }) {}
+      : options_(std::move(options)), context_(std::move(context)), thread_(StartThread([this] { Serve(); })) {}
 
   ~Member() {
     {

@@ -6,14 +6,13 @@
 #include "trident/connectors/files/cells.h"
 #include "trident/connectors/files/piece.h"
 #include "trident/connectors/kafka/dialect.h"
+#include "trident/streams/bad_rows.h"
 #include "trident/text/message.h"
 
 namespace trident::kafka {
 namespace {
 
 constexpr size_t kUsualBytes = 128;
-
-ValueView TextOrBytes(std::string_view text) { return IsUtf8(text) ? ValueView(text) : Bytes{text}; }
 
 std::shared_ptr<const files::Layout> LayoutOf(const KafkaSourceOptions& options) {
   const size_t width = options.fields.size();

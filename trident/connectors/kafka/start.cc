@@ -63,6 +63,15 @@ void Extent::PassDeleted(Offsets& offsets, const KafkaSourceOptions& options, co
   }
 }
 
+void CheckCluster(Position& position, Client& client, const KafkaTopic& topic) {
+  const std::string cluster = client.ClusterId();
+  if (cluster.empty()) return;
+  if (!position.cluster.empty() && position.cluster != cluster) {
+    Lost(topic, Cat("its position is that of another cluster", kAnew));
+  }
+  position.cluster = cluster;
+}
+
 void CheckLandmark(const Landmark& landmark, Client& client, const KafkaTopic& topic) {
   for (const auto& [partition, offset] : client.OffsetsAt(landmark.offsets, landmark.time)) {
     if (offset < 0 || offset >= landmark.OffsetOf(partition)) continue;
@@ -89,12 +98,7 @@ Extent Settle(Position& position, Client& client, const KafkaSourceOptions& opti
     return (context.member ? partition : partition % context.partitions) == context.partition;
   });
   if (context.member && extent.ends.empty()) client.Fail(RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION);
-  if (const std::string cluster = client.ClusterId(); !cluster.empty()) {
-    if (!position.cluster.empty() && position.cluster != cluster) {
-      Lost(options.topic, Cat("its position is that of another cluster", kAnew));
-    }
-    position.cluster = cluster;
-  }
+  CheckCluster(position, client, options.topic);
   Offsets& offsets = position.topics[options.topic.name];
   if (offsets.empty()) offsets = FirstOffsets(extent, client, options, context.member);
   // A partition that has been added is read from its first offset.

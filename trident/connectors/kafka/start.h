@@ -22,6 +22,8 @@ struct Extent {
   Offsets ends;
 };
 
+// Throws Error if the position is that of another cluster. One that names none is given this.
+void CheckCluster(Position& position, Client& client, const KafkaTopic& topic);
 // Throws Error if the topic is not the one that had this landmark.
 void CheckLandmark(const Landmark& landmark, Client& client, const KafkaTopic& topic);
 // The same, and moves it on towards offsets that the topic is known to have reached.
