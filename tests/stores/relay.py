@@ -8,7 +8,7 @@ from contextlib import suppress
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """Stands between servers and a store, notes their requests, and can hold up the next commit or lose its answer."""
+    """Stands between servers and a store, notes their requests, and can hold them up or lose a commit's answer."""
 
     daemon_threads = True
     block_on_close = False
@@ -18,6 +18,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.store = store
         self.spec = {**store.spec, "url": store.url.replace(f":{store.port}", f":{self.server_address[1]}")}
         self.requests = []
+        self.before_read = lambda: None
         self.before_commit = self.instead_of_answer = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -46,6 +47,8 @@ class RelayedConnection(socketserver.BaseRequestHandler):
                     return
                 if source is near:
                     relay.requests.append(kind := relay.kind_of(data))
+                if source is near and kind == "read":
+                    relay.before_read()
                 if source is near and kind == "commit":
                     hold, lose = relay.before_commit, relay.instead_of_answer
                     relay.before_commit = relay.instead_of_answer = None

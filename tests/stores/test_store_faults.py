@@ -12,6 +12,12 @@ from waiting import until
 
 import drpc
 
+READS_TWICE = """
+name: app
+states: {sums: {}, total: {}}
+functions:
+  both: [{state_query: {state: sums, in: args, out: sum}}, {state_query: {state: total, out: total}}]
+"""
 LINES = """
 name: app
 states: {sums: {}}
@@ -97,16 +103,30 @@ def test_calls_and_pushes_wait_out_a_restart_of_the_store(store, node):
     until(lambda: nodes[1].stream().state == "running")
 
 
+def crash(postgres):
+    """It stops at once, and loses its leases."""
+    postgres.process.send_signal(signal.SIGQUIT)
+    postgres.process.wait()
+    postgres.start()
+
+
+def test_a_call_reads_one_moment_through_a_crash_of_postgres(postgres, node):
+    with Relay(postgres) as relay:
+        reader, writer = node(READS_TWICE, relay.spec), node(LEDGER, postgres.spec)
+        writer.push([["a", 1]])
+        acts = iter([lambda: None, lambda: (writer.push([["a", 10]]), crash(postgres))])
+        relay.before_read = lambda: next(acts, lambda: None)()
+        assert reader.ask("both", "a") == [["a", 1, 1]]
+        assert reader.ask("both", "a") == [["a", 11, 11]]
+
+
 def test_pushes_count_once_through_a_crash_of_postgres(postgres, node):
     nodes = [node(LEDGER, postgres.spec) for _ in range(2)]
     with recording(*(partial(one.push, [["a", 1]]) for one in nodes)) as results:
         for _ in range(2):
             goal = max(map(len, results)) + 10
             until(lambda goal=goal: min(map(len, results)) >= goal)
-            # It stops at once, and loses its leases.
-            postgres.process.send_signal(signal.SIGQUIT)
-            postgres.process.wait()
-            postgres.start()
+            crash(postgres)
     pushed = sum(map(sum, results))
     assert nodes[0].ask("totals") == [[1, pushed, pushed]]
 

@@ -3,10 +3,11 @@
 
 namespace trident::postgres {
 
-// Leases, their queues and undos matter only for seconds, so they skip the log: a crash that empties them fences every
-// writer. Each act is one statement, so a process that freezes holds no lock.
+// Leases and their queues matter only for seconds, so they skip the log: a crash that empties them fences every writer.
+// Undos do not, as calls go on after a crash. Each act is one statement, so a process that freezes holds no lock.
 inline constexpr const char* kSchema = R"sql(
 SELECT pg_advisory_xact_lock(hashtext('drpc_schema'));
+CREATE OR REPLACE FUNCTION drpc_format() RETURNS text LANGUAGE sql AS $$ SELECT '1' $$;
 CREATE TABLE IF NOT EXISTS drpc_heads (store text PRIMARY KEY, version bigint NOT NULL, stamp bigint NOT NULL);
 CREATE TABLE IF NOT EXISTS drpc_states (
   id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, store text NOT NULL, name text NOT NULL, UNIQUE (store, name));
@@ -14,7 +15,7 @@ CREATE TABLE IF NOT EXISTS drpc_entries (
   state int, key bytea, long_key bytea, value bytea NOT NULL, PRIMARY KEY (state, key)) WITH (fillfactor = 70);
 CREATE TABLE IF NOT EXISTS drpc_writers (
   store text, writer bigint, stamp bigint NOT NULL, at timestamptz NOT NULL, PRIMARY KEY (store, writer));
-CREATE UNLOGGED TABLE IF NOT EXISTS drpc_undos (
+CREATE TABLE IF NOT EXISTS drpc_undos (
   store text, version bigint, at timestamptz NOT NULL, undo bytea NOT NULL, PRIMARY KEY (store, version));
 ALTER TABLE drpc_undos ALTER undo SET STORAGE EXTERNAL;
 CREATE INDEX IF NOT EXISTS drpc_undos_at ON drpc_undos (store, at);

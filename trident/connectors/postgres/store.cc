@@ -157,7 +157,8 @@ class Database final : public SharedDatabase {
       if (give_up()) throw Error(absl::StatusCode::kUnavailable, "PostgreSQL: no answer");
     });
     connection_->Check(Pq().setnonblocking(connection_->get(), 1) == 0);
-    if (BytesAt(connection_->RunAll("SELECT to_regproc('drpc_commit')"), 0).empty()) connection_->RunAll(kSchema);
+    if (BytesAt(connection_->RunAll("SELECT to_regproc('drpc_format')"), 0).empty()) connection_->RunAll(kSchema);
+    CheckFormat(BytesAt(connection_->RunAll("SELECT drpc_format()"), 0));
     connection_->RunAll(kSession);
   }
 

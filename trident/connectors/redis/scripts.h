@@ -59,11 +59,11 @@ return answer(holder == token)
 )lua";
 
 // KEYS: then the writers' last stamps and their times, the undos and their times, and each table.
-// ARGV: then the writer, the version and stamp before, the stamp, the undo, and how long undos and stamps are kept; and
-// for each table whether it is cleared, the number of words to set and to delete, and those words.
+// ARGV: then the writer, the version and stamp before, the stamp, the undo, how long undos and stamps are kept, and the
+// format; and for each table whether it is cleared, the number of words to set and to delete, and those words.
 inline constexpr std::string_view kCommit = R"lua(
 local stamps, stamp_times, undos, undo_times = unpack(KEYS, 5, 8)
-local writer, version, stamp_before, stamp, undo, undo_time, writer_time = unpack(ARGV, 5, 11)
+local writer, version, stamp_before, stamp, undo, undo_time, writer_time, format = unpack(ARGV, 5, 12)
 if redis.call('HGET', stamps, writer) == stamp then return answer(true) end
 local stored = redis.call('HMGET', head, 'version', 'stamp')
 if holder ~= token or (stored[1] or '0') ~= version or (stored[2] or '0') ~= stamp_before then return answer(false) end
@@ -78,9 +78,9 @@ local function remember(values, times, name, value, kept)
 end
 
 -- Redis refuses a script for want of memory only at its first write, and only if that adds something.
-redis.call('HSET', head, 'stamp', stamp)
+redis.call('HSET', head, 'stamp', stamp, 'format', format)
 version = redis.call('HINCRBY', head, 'version', 1)
-local at = 12
+local at = 13
 for table = 9, #KEYS do
   if ARGV[at] == '1' then redis.call('UNLINK', KEYS[table]) end
   local counts = {tonumber(ARGV[at + 1]), tonumber(ARGV[at + 2])}

@@ -63,8 +63,8 @@ class Database final : public SharedDatabase {
 
   Lease Commit(const Write& write) override {
     Command keys = {Key("stamps"), Key("stamp-times"), Key("undos"), Key("undo-times")};
-    Command words = {Word(write.writer), Word(write.before.version), Word(write.before.stamp), Word(write.stamp),
-                     write.undo,         Word(kUndoTime.count()),    Word(kWriterTime.count())};
+    Command words = {Word(write.writer), Word(write.before.version), Word(write.before.stamp),  Word(write.stamp),
+                     write.undo,         Word(kUndoTime.count()),    Word(kWriterTime.count()), kFormat};
     for (const TableWrite& table : write.tables) {
       keys.push_back(TableKey(table.table));
       const size_t deleted = std::ranges::count(table.entries, "", &Entries::value_type::second);
@@ -94,8 +94,14 @@ class Database final : public SharedDatabase {
   std::string_view Key(const auto&... pieces) { return Word(prefix_, pieces...); }
   std::string_view TableKey(std::string_view table) { return Key("state:", table); }
 
+  void Connect() {
+    const Reply format = connection_.emplace(address_, give_up).Ask({"HGET", Key("head"), "format"});
+    // The first commit sets it.
+    if (format->type != REDIS_REPLY_NIL) CheckFormat(TextOf(format.get()));
+  }
+
   Reply Ask(std::span<const Command> commands) {
-    if (!connection_) connection_.emplace(address_, give_up);
+    if (!connection_) Connect();
     Reply reply = connection_->Ask(commands);
     words_.clear();
     return reply;
