@@ -4,11 +4,20 @@
 #include <random>
 #include <vector>
 
+#include "trident/data/codec.h"
 #include "trident/data/pages.h"
 #include "trident/data/radix_sort.h"
+#include "trident/error.h"
 
 namespace trident {
 namespace {
+
+TEST(Codec, WritesNothingThatItCouldNotRead) {
+  Value nested = 1;
+  for (int depth = 0; depth <= 1000; ++depth) nested = Value::List({nested});
+  EXPECT_EQ(Decode(Encode(nested)), nested);
+  EXPECT_THROW(Encode(Value::Map({{"deeper", nested}})), Error);
+}
 
 TEST(RadixSort, IsAStableSortWhicheverBitsDiffer) {
   std::mt19937_64 random(1);

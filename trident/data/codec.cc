@@ -19,7 +19,7 @@ std::string_view Take(std::string_view& bytes, size_t size) {
 }
 
 template <bool kKey>
-void Write(ValueView value, std::string& out) {
+void Write(ValueView value, std::string& out, int depth = 0) {
   out.push_back(static_cast<char>(value.type()));
   if (value.has_text()) {
     WriteVarint(value.text().size(), out);
@@ -33,11 +33,13 @@ void Write(ValueView value, std::string& out) {
     if (kKey) number = std::isnan(number) ? std::numeric_limits<double>::quiet_NaN() : number + 0.0;
     out.append(reinterpret_cast<const char*>(&number), sizeof number);
   } else if (value.has_items()) {
+    if (depth > kDeepest)
+      throw Error("a value nests too deeply to be stored; the limit is " + std::to_string(kDeepest));
     WriteVarint(value.items().size(), out);
     if (kKey && value.type() == Type::kMap) {
-      for (const ValueView item : SortedEntries(value)) Write<kKey>(item, out);
+      for (const ValueView item : SortedEntries(value)) Write<kKey>(item, out, depth + 1);
     } else {
-      for (const ValueView item : value.items()) Write<kKey>(item, out);
+      for (const ValueView item : value.items()) Write<kKey>(item, out, depth + 1);
     }
   }
 }

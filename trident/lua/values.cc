@@ -30,6 +30,10 @@ ValueView ReadMap(lua_State* state, int table, size_t size, Arena& arena, int de
     *item++ = ReadAt(state, -1, arena, depth);
   }
   std::ranges::copy(SortedEntries(ValueView::Map(items)), items.begin());
+  for (size_t key = 2; key < items.size(); key += 2) {
+    if (items[key] == items[key - 2])
+      throw Error(Cat("a table has the key ", items[key].text(), " both as text and not"));
+  }
   return ValueView::Map(items);
 }
 

@@ -22,6 +22,8 @@ functions:
     # "" gives [["${n}"],[2],[[1,2]],["k"],["12"]]
   error: [{filter: {in: args, lua: "\nerror('no ' .. args)"}}]
     # "luck" fails with INVALID_ARGUMENT: function "error", step 1 (filter): lua:2: no luck
+  key-twice: [{map: {lua: "return {[1] = 'a', ['1'] = 'b'}", out: r}}]
+    # "" fails with the key 1 both as text and not
   error-table: [{filter: {lua: "error({})"}}]
     # "" fails with INVALID_ARGUMENT
   caught: [{map: {lua: "return xpcall(error, function(e) return e .. '!' end, 'x')", out: [ok, e]}}]
