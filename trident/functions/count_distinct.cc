@@ -73,6 +73,7 @@ class DistinctAccumulator final : public Accumulator {
       if (set.contains(key)) return;
       key.low = std::bit_cast<uint64_t>(arena.CopyText(TextOf(key)).data());
     }
+    if (set.empty()) set.reserve(3);
     set.insert(key);
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "absl/strings/escaping.h"
 #include "trident/connectors/files/cells.h"
@@ -13,20 +14,26 @@
 namespace trident::files {
 namespace {
 
-enum Trouble : uint8_t { kInCsv = 1, kFirstInCsv = 2 };
+// Some spreadsheets split at semicolons and tabs, which would start a new cell.
+constexpr std::string_view kQuoted = "\",;\t\r\n";
 
-constexpr std::array<uint8_t, 256> kTroubles = [] {
-  std::array<uint8_t, 256> troubles{};
-  // Some spreadsheets split at semicolons and tabs, which would start a new cell.
-  for (const char c : std::string_view("\",;\t\r\n")) troubles[c] |= kInCsv;
-  for (const char c : std::string_view("=+-@' ")) troubles[c] |= kFirstInCsv;
-  return troubles;
-}();
-
-uint8_t TroublesIn(std::string_view text) {
-  uint8_t troubles = 0;
-  for (const char c : text) troubles |= kTroubles[static_cast<uint8_t>(c)];
-  return troubles;
+// Whether a padded text certainly needs neither quotes nor a guard.
+bool IsPlainInCsv(std::string_view text) {
+  using Bytes16 = uint8_t __attribute__((vector_size(16)));
+  constexpr Bytes16 kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const auto troubles_at = [&](size_t at) {
+    Bytes16 bytes;
+    std::memcpy(&bytes, text.data() + at, sizeof bytes);
+    const auto left = static_cast<uint8_t>(std::clamp<ptrdiff_t>(std::ssize(text) - at, 0, 16));
+    return (kPlaces < left) & ((bytes < ' ') | (bytes == '"') | (bytes == ',') | (bytes == ';'));
+  };
+  if (text.empty()) return false;
+  auto troubles = troubles_at(0) | troubles_at(16);
+  for (size_t at = 32; at < text.size(); at += 16) troubles |= troubles_at(at);
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(troubles);
+  const char first = text[0];
+  const bool formula = first == '=' || first == '+' || first == '-' || first == '@' || first == '\'' || first == ' ';
+  return (halves[0] | halves[1]) == 0 && !formula;
 }
 
 // Appends to a string, which it keeps longer than its content until it is done.
@@ -81,7 +88,8 @@ class Appender {
 void AddCsvText(std::string_view text, Appender& out) {
   const bool guard = NeedsGuard(text);
   // Quotes also tell empty text from null, and keep a leading space.
-  const bool quote = text.empty() || (TroublesIn(text) & kInCsv) != 0 || (!guard && text[0] == ' ');
+  const bool quote =
+      text.empty() || std::ranges::find_first_of(text, kQuoted) != text.end() || (!guard && text[0] == ' ');
   if (quote) out.Add('"');
   if (guard) out.Add('\'');
   for (size_t at = 0; (at = text.find('"')) != std::string_view::npos; text.remove_prefix(at + 1)) {
@@ -113,8 +121,7 @@ void AddValue(ValueView value, FileFormat format, Appender& out) {
   if (format == FileFormat::kLines) {
     out.AddPadded(text);
   } else if (format != FileFormat::kJsonl) {
-    const bool plain = !text.empty() && (TroublesIn(text) & kInCsv) == 0 && TroublesIn(text.substr(0, 1)) < kFirstInCsv;
-    plain ? out.AddPadded(text) : AddCsvText(text, out);
+    IsPlainInCsv(text) ? out.AddPadded(text) : AddCsvText(text, out);
   } else if (IsPlainInJson(text)) {
     out.Add('"');
     out.AddPadded(text);
@@ -158,8 +165,10 @@ void Encoder::Append(const Chunk& rows, std::string& out) const {
   for (size_t row = 0; row < rows.rows; ++row) {
     // After a sort or a join, the texts lie all over the memory.
     for (const Column& column : rows.columns) {
-      if (!column.is_numbers())
-        __builtin_prefetch(std::bit_cast<const void*>(column.views()[std::min(row + 16, rows.rows - 1)].as_int()));
+      if (column.is_numbers()) continue;
+      const uint64_t address = column.views()[std::min(row + 16, rows.rows - 1)].as_int();
+      __builtin_prefetch(std::bit_cast<const void*>(address));
+      __builtin_prefetch(std::bit_cast<const void*>(address + 31));
     }
     // A row of nothing but delimiters would be read as blank.
     if (HasCells(format_) && IsAllNull(rows, row)) appender.Add("\"\"");
