@@ -4,6 +4,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import count
 
 import pytest
 from relay import Relay
@@ -114,8 +115,14 @@ def test_a_call_reads_one_moment_through_a_crash_of_postgres(postgres, node):
     with Relay(postgres) as relay:
         reader, writer = node(READS_TWICE, relay.spec), node(LEDGER, postgres.spec)
         writer.push([["a", 1]])
-        acts = iter([lambda: None, lambda: (writer.push([["a", 10]]), crash(postgres))])
-        relay.before_read = lambda: next(acts, lambda: None)()
+        reads = count(1)
+
+        def before_read():
+            if next(reads) == 2:
+                writer.push([["a", 10]])
+                crash(postgres)
+
+        relay.before_read = before_read
         assert reader.ask("both", "a") == [["a", 1, 1]]
         assert reader.ask("both", "a") == [["a", 11, 11]]
 
