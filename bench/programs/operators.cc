@@ -100,6 +100,8 @@ class Measurement {
   Value Run(double seconds) const {
     std::vector<double> microseconds;
     trident::Row result;
+    // Untimed, as the engine gives back its memory while the peer has its turn.
+    Take(plan_->RunBatch(inputs_));
     const auto ends = trident::Clock::now() + std::chrono::duration<double>(seconds);
     const std::clock_t processor_start = std::clock();
     do {

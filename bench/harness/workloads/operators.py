@@ -36,8 +36,9 @@ def ours(engine: Process, rows: int, layout: str, name: str, seconds: float) -> 
 
 
 def theirs(database: duckdb.DuckDBPyConnection, rows: int, sql: str, seconds: float) -> Side:
-    """The statement is prepared once, as our plan is."""
+    """The statement is prepared once, as our plan is, and run once to warm it up."""
     database.execute(f"PREPARE query AS {sql}")
+    database.execute("EXECUTE query").fetchall()
 
     def side() -> Sample:
         times: list[float] = []
