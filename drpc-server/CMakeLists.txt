@@ -71,7 +71,7 @@ drpc_library(
   console/service.cc
   console/top_entries.cc
   deployments/backup.cc
-  deployments/data_dir.cc
+  data_dir.cc
   deployments/deployment.cc
   deployments/deployment_jobs.cc
   deployments/deployments.cc
@@ -109,7 +109,7 @@ if(DRPC_WITH_HTTP)
             api/route.cc
             console/routes.cc
             http/push_route.cc
-            http/routes.cc
+            http_routes.cc
             monitor/families.cc
             monitor/metrics_route.cc)
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-#include "drpc-server/deployments/data_dir.h"
+#include "drpc-server/data_dir.h"
 #include "drpc-server/deployments/log.h"
 #include "drpc/storage/deployment.pb.h"
 #include "trident/engine.h"

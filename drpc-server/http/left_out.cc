@@ -1,7 +1,7 @@
 #include "trident/text/left_out.h"
 
 #include "drpc-server/http/door.h"
-#include "drpc-server/http/routes.h"
+#include "drpc-server/http_routes.h"
 
 namespace drpc::http {
 

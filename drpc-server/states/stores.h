@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "drpc-server/deployments/data_dir.h"
+#include "drpc-server/data_dir.h"
 #include "trident/store.h"
 
 namespace drpc {

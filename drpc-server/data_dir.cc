@@ -1,4 +1,4 @@
-#include "drpc-server/deployments/data_dir.h"
+#include "drpc-server/data_dir.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

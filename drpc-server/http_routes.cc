@@ -1,4 +1,4 @@
-#include "drpc-server/http/routes.h"
+#include "drpc-server/http_routes.h"
 
 #include "drpc-server/api/route.h"
 #include "drpc-server/console/routes.h"
