@@ -51,6 +51,10 @@ class Admin::Rpc {
     endpoint->Authorize(context);
     Stub stub(target.Connect(*endpoint));
     absl::Status status = wire::FromGrpc(run(stub, context));
+    // gRPC's own word for an RPC that comes to a server which is shutting down.
+    if (absl::IsCancelled(status) && status.message() == "CANCELLED") {
+      return absl::UnavailableError("the server at " + endpoint->address + " is shutting down");
+    }
     if (!absl::IsUnavailable(status) || !context.peer().starts_with("dns:")) return status;
     return wire::CannotReach({endpoint->address + ": " + wire::CauseOfFailure(status)});
   }

@@ -71,6 +71,9 @@ class Line:
             if never_connected(error):
                 cause = cause_of_failure(error.details())
                 raise UnavailableError(f"cannot reach {address}: {cause}") from None
+            # gRPC's own word for an RPC that comes to a server which is shutting down.
+            if error.code() == grpc.StatusCode.CANCELLED and error.details() == "CANCELLED" and not self._closed:
+                raise UnavailableError(f"the server at {address} is shutting down") from None
             raise error_of(error.code(), error.details()) from None
 
 
