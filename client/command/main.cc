@@ -1,6 +1,8 @@
 #include "client/command/commands.h"
+#include "client/files/file.h"
 
 int main(int argc, char** argv) {
+  drpc::files::RaiseOpenFileLimit();
   drpc::flags::Command program("drpc",
                                "Deploys and calls functions on a DRPC server, and runs topology files without one.");
   drpc::command::AddInit(program);

@@ -1,5 +1,6 @@
 #include "client/files/file.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -54,6 +55,13 @@ std::filesystem::path DefaultDataDir() {
   if (const auto state = variable("XDG_STATE_HOME"); state.is_absolute()) return state / "drpc";
   const auto home = variable("HOME");
   return home.empty() ? home : home / ".local/state/drpc";
+}
+
+void RaiseOpenFileLimit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 }  // namespace drpc::files

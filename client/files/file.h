@@ -21,4 +21,7 @@ std::filesystem::path DefaultDataDir();
 // In a data folder.
 inline constexpr const char* kAdminTokenFile = "admin.token";
 
+// To the most that is allowed. Each Thrift or HTTP call takes a connection, and each partition of a job a file.
+void RaiseOpenFileLimit();
+
 }  // namespace drpc::files

@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 
 #include <csignal>
 #include <cstring>
@@ -23,14 +22,6 @@ constexpr int kUnsetPort = -2;
 Exit Report(const absl::Status& status, Exit exit) {
   LogFailure(std::string(status.message()));
   return exit;
-}
-
-// A Thrift or HTTP caller needs a connection for each call that it has under way.
-void RaiseOpenFileLimit() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 // Sees to it that no likely signal ends the process without a word, and blocks those that ask it to stop. It comes
@@ -59,7 +50,7 @@ Exit Serve(const ServerOptions& options) {
   if (options.data_dir.empty()) {
     return Report(absl::InvalidArgumentError("there is no data folder: give --data-dir"), Exit::kWrongUse);
   }
-  RaiseOpenFileLimit();
+  files::RaiseOpenFileLimit();
   sigset_t stops = TakeSignals();
 
   const auto server = Server::Start(options);

@@ -341,7 +341,7 @@ def test_an_argument_that_a_job_does_not_use_makes_no_new_run(run, tmp_path):
     file = tmp_path / "loads.yaml"
     file.write_text("""\
 arguments: {rows: "${size}", size: 3, greeting: hi, other: 1, label: a,
-            pace: "${rate}", rate: 1, kept: 1h, entries: 1}
+            pace: "${rate}", rate: 1, kept: 1h, entries: 1, unit: kg}
 states:
   total: {}
   recent: {ttl: "${kept}"}
@@ -352,10 +352,14 @@ streams:
     steps: [{persistent_aggregate: {state: recent, fn: count, out: n}}]
 functions:
   greet: [{map: {fn: constant, with: {value: "${greeting} ${rows}"}, out: text}}]
+  label: [{map: {fn: constant, with: {value: "${unit}"}, out: text}}]
 jobs:
   load:
     source: {type: sequence, count: "${rows}"}
-    steps: [{state_query: {state: table, in: n, out: text}}, {persistent_aggregate: {state: total, fn: count, out: n}}]
+    steps:
+      - state_query: {state: table, in: n, out: text}
+      - call: {function: label, in: n, out: label}
+      - persistent_aggregate: {state: total, fn: count, out: n}
   another: {source: {type: sequence, count: "${other}"}, steps: [{sink: {type: log}}]}
 """)
 
@@ -365,5 +369,14 @@ jobs:
     assert load("size=3").returncode == 0
     for unused in ("greeting=hello", "other=2", "pace=2", "rate=2", "kept=2h"):
         assert "would get its rows twice" in load(unused).stderr
-    for own in ("size=4", "rows=5", "label=b", "entries=2"):
+    for own in ("size=4", "rows=5", "label=b", "entries=2", "unit=g"):
         assert load(own).returncode == 0
+
+
+def test_many_partitions_need_no_higher_limit_of_files(bin_dir, topology_file, tmp_path):
+    sink = {"sink": {"type": "file", "path": str(tmp_path / "out.txt")}}
+    file = topology_file(
+        {"jobs": {"j": {"source": {"type": "sequence", "count": 512}, "partitions": 256, "steps": [sink]}}}
+    )
+    subprocess.run(["prlimit", "--nofile=128:", bin_dir / "drpc", "run", file, "--job", "j"], check=True)
+    assert (tmp_path / "out.txt").read_text().split() == list(map(str, range(512)))

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 from certificates import certificate
+from waiting import repeating, until
 
 import drpc
 from drpc.v1 import drpc_pb2, drpc_pb2_grpc
@@ -98,6 +99,22 @@ def test_how_the_call_of_a_lone_caller_ends(words, gate, ending, error, words_of
         words.client.execute("hold", timeout=0.5 if ending == "deadline" else 60)
     if ending in ("deadline", "interrupt"):
         assert words.client.execute("exclamation", "a") == "a!"
+
+
+def test_a_patient_caller_loses_no_write_to_clean_restarts(drpc_server, topology_file):
+    add = {"persistent_aggregate": {"state": "calls", "fn": "count", "out": "n"}}
+    drpc_server.admin.deploy(topology_file({"states": {"calls": {}}, "functions": {"add": [add]}}))
+    replies = []
+    with (
+        drpc.Client(drpc_server.address, wait_for_server=True) as patient,
+        repeating(lambda: replies.append(patient.execute("add"))) as (caller,),
+    ):
+        for _ in range(15):
+            until(lambda least=len(replies) + 5: len(replies) > least or caller.done())  # noqa: B008
+            drpc_server.process.terminate()
+            drpc_server.process.wait()
+            drpc_server.restart()
+    assert replies == [f"[[{n + 1}]]" for n in range(len(replies))]
 
 
 def test_servers_that_stop_and_come_back(words, drpc_servers):

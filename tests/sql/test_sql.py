@@ -91,6 +91,12 @@ def test_upsert_keeps_the_last_row_of_each_key(db, job):
     assert "is null" in job(fixed(["k"], [None]), into(db, "t", mode="upsert", keys="k")).failure()
 
 
+def test_upsert_applies_rows_in_their_order(db, job):
+    db.run("CREATE TABLE t (k INT PRIMARY KEY, seat INT UNIQUE); INSERT INTO t VALUES (2, 7)")
+    job(fixed(["k", "seat"], [2, 8], [1, 7]), into(db, "t", mode="upsert")).output()
+    assert db.rows("SELECT * FROM t ORDER BY k") == [[1, 7], [2, 8]]
+
+
 def test_a_table_that_does_not_fit_is_named(db, job):
     db.run("CREATE TABLE t (word TEXT)")
     assert 'did you mean "word"' in job(fixed(["wrod"], ["a"]), into(db, "t")).failure()

@@ -83,6 +83,7 @@ class Substituter {
       const bool query = is_under("query") && item->kind == Node::Kind::kScalar && IsSql(*node);
       AddItem(copy, kept ? item : query ? Join(*item, Split(*item), true) : Rewrite(item));
       if (is_under("state")) Use({"states", copy.items.back()->text});
+      if (is_under("function")) Use({"functions", copy.items.back()->text});
     }
     if (section != sections_.end()) part_ = {};
     return std::make_shared<Node>(std::move(copy));

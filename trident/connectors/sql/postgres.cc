@@ -124,8 +124,9 @@ class Postgres final : public Database, private PqConnection {
       const std::string through = Cat("pg_temp.drpc_upsert_", Fingerprint(into.table.Quoted() + columns));
       Hold(Cat("CREATE TABLE IF NOT EXISTS ", through, " AS SELECT ", columns, ", 0 AS drpc_row FROM ",
                into.table.Quoted(), " WITH NO DATA; COPY ", through, " FROM STDIN; ",
-               InsertStatement(into, Cat("OVERRIDING SYSTEM VALUE SELECT DISTINCT ON (", keys, ") ", columns, " FROM ",
-                                         through, " ORDER BY ", keys, ", drpc_row DESC")),
+               InsertStatement(
+                   into, Cat("OVERRIDING SYSTEM VALUE SELECT ", columns, " FROM (SELECT DISTINCT ON (", keys,
+                             ") * FROM ", through, " ORDER BY ", keys, ", drpc_row DESC) last ORDER BY drpc_row")),
                "; TRUNCATE ", through));
       // Each row has taken at least a byte, so these numbers only rise.
       AppendForCopy(numbered_(rows, std::ssize(held_), 1), held_);

@@ -75,7 +75,7 @@ class Router:
                 self.fail(calls, StatusCode.CANCELLED, "the client is closed")
             elif deadline != math.inf and deadline <= time.monotonic():
                 self.fail(calls, StatusCode.DEADLINE_EXCEEDED, "the deadline passed")
-            elif waits and len(self._calls) == 1 and self._fleet.settled() and self._fleet.usable[0].reserve(calls[0]):
+            elif waits and self._may_go_alone() and self._fleet.usable[0].reserve(calls[0]):
                 own_link = self._fleet.usable[0]
             else:
                 self._place(calls)
@@ -154,6 +154,10 @@ class Router:
     def on_spent(self, link: Link) -> None:
         with self.lock:
             self._links.remove(link)
+
+    def _may_go_alone(self) -> bool:
+        """Only the stream says for certain which calls a server that shuts down has not begun."""
+        return len(self._calls) == 1 and not self._wait_for_server and self._fleet.settled()
 
     def _connect(self, endpoint: Endpoint) -> Link:
         self._links.add(link := Link(endpoint, self))
