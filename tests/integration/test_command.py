@@ -106,3 +106,17 @@ def test_bench_counts_calls_and_errors(run, server, callers):
     failed = run("drpc", "bench", "missing", *load)
     assert failed.returncode == 1
     assert json.loads(failed.stdout)["errors"] >= callers
+
+
+def test_a_formula_on_long_texts_is_stopped_by_its_deadline(run, topology_file):
+    """Unstopped, it would compare for longer than the test waits."""
+    steps = [
+        {"map": {"lua": "return ('x'):rep(2e8), ('x'):rep(2e8)", "out": ["a", "b"]}},
+        {"each": {"lua": "for i = 1, 2000 do emit(i) end", "out": "i"}},
+        {"filter": {"in": ["a", "b"], "lua": "return " + " and ".join(["a == b"] * 12)}},
+        {"aggregate": {"fn": "count", "out": "n"}},
+    ]
+    file = topology_file({"functions": {"f": steps}})
+    assert (
+        "DEADLINE_EXCEEDED" in run("drpc", "run", file, "f", "", "--timeout", "1s", "--max-memory-bytes", "4GiB").stderr
+    )

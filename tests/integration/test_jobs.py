@@ -380,3 +380,15 @@ def test_many_partitions_need_no_higher_limit_of_files(bin_dir, topology_file, t
     )
     subprocess.run(["prlimit", "--nofile=128:", bin_dir / "drpc", "run", file, "--job", "j"], check=True)
     assert (tmp_path / "out.txt").read_text().split() == list(map(str, range(512)))
+
+
+def test_many_threads_do_not_crowd_out_a_grouping(drpc, topology_file):
+    steps = [
+        {"each": {"in": "n", "lua": "return 'a long key of some size ' .. n * 31 % 7000", "out": "key"}},
+        {"group_by": "key"},
+        {"aggregate": [{"in": "n", "fn": "collect", "out": "all"}, {"in": "key", "fn": "max", "out": "most"}]},
+        {"aggregate": {"fn": "count", "out": "groups"}},
+        {"sink": {"type": "stdout"}},
+    ]
+    file = topology_file({"jobs": {"j": {"source": {"type": "sequence", "count": 1_000_000}, "steps": steps}}})
+    assert drpc("run", file, "--job", "j", "--max-memory-bytes", "32MiB", "--threads", 16) == "7000"

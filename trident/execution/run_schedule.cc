@@ -80,7 +80,10 @@ Halt Run::AdvanceSink(NodeId sink) {
 }
 
 Halt Run::Fork(Phase::Kind kind, NodeId node, size_t tasks) {
-  const size_t lanes = std::min(tasks, options().threads);
+  // A lane that waits for its turn holds a morsel, which cannot be spilled.
+  constexpr size_t kRoomPerRow = 512;
+  const size_t fitting = std::max<size_t>(options().max_memory_bytes / (kRoomPerRow * options().morsel_rows), 1);
+  const size_t lanes = std::min({tasks, options().threads, fitting});
   if (lanes_.size() < lanes) {
     const std::lock_guard lock(mutex_);
     while (lanes_.size() < lanes) lanes_.push_back(std::make_unique<Lane>(*this, lanes_.size() + 1));

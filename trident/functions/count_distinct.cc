@@ -61,7 +61,7 @@ class DistinctAccumulator final : public Accumulator {
  private:
   struct Hash {
     size_t operator()(const Key& key) const {
-      return key.is_long() ? absl::HashOf(TextOf(key)) : absl::HashOf(key.low, key.high);
+      return key.is_long() ? HashValue(TextOf(key)) : absl::HashOf(key.low, key.high);
     }
   };
   using Set = absl::flat_hash_set<Key, Hash, std::equal_to<>, BudgetAllocator<Key>>;

@@ -13,8 +13,9 @@ namespace {
 
 using Kind = Term::Kind;
 
-// The interpreter holds the texts of only one row at a time, so longer ones are left to it.
-constexpr size_t kMostJoinedBytes = size_t{1} << 20;
+// The interpreter holds the texts of only one row at a time, and can be stopped between rows, so longer ones are left
+// to it.
+constexpr size_t kMostTextBytes = size_t{1} << 20;
 
 // Lua's ints wrap around.
 template <typename Operate>
@@ -164,8 +165,12 @@ Calculator::Values Calculator::Equal(Values a, Values b, bool wanted) {
   const auto test = [wanted](auto x, auto y) { return (x == y) == wanted; };
   if (a.type == b.type && a.is_plain())
     return a.type == Type::kDouble ? Zip<double>(a, b, test) : Zip<int64_t>(a, b, test);
-  return Zip<ValueView>(AsViews(a), AsViews(b),
-                        [wanted](ValueView x, ValueView y) { return AreEqual(x, y) == wanted; });
+  size_t compared = 0;
+  const Values results = Zip<ValueView>(AsViews(a), AsViews(b), [wanted, &compared](ValueView x, ValueView y) {
+    compared += x.has_text() && y.has_text() ? std::min(x.text().size(), y.text().size()) : 0;
+    return compared <= kMostTextBytes && AreEqual(x, y) == wanted;
+  });
+  return compared <= kMostTextBytes ? results : Values();
 }
 
 // `a` where its truth is `first_if`, and otherwise `b`.
@@ -184,7 +189,7 @@ Calculator::Values Calculator::Joined(Values a, Values b, Arena& arena) {
   bool fits = true;
   const Values joined = Zip<ValueView>(AsTexts(a), AsTexts(b), [&](ValueView x, ValueView y) -> std::string_view {
     const size_t size = x.text().size() + y.text().size();
-    fits &= arena.used() + size <= kMostJoinedBytes;
+    fits &= arena.used() + size <= kMostTextBytes;
     if (!fits) return {};
     char* const text = arena.Allocate(size);
     CopyPadded(x.text(), text);
