@@ -24,9 +24,10 @@ STOCK = "stock gRPC client"
 
 
 def python_calls(execute: Callable[[str, str], str], function: str, args: Path, seconds: float) -> Sample:
-    text, end = args.read_text(), perf_counter() + seconds
+    data, end = args.read_bytes(), perf_counter() + seconds
     times: list[float] = []
     while not times or perf_counter() < end:
+        text = data.decode()  # Python keeps the encoding of a text that it has sent before.
         start = perf_counter()
         result = execute(function, text)
         times.append(perf_counter() - start)

@@ -2,16 +2,16 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from time import perf_counter
 
 from harness.bench import Bench
-from harness.processes import BIN, PEERS, TOPOLOGIES, BenchError, json_output
-from harness.results import MEGABYTES, MILLISECONDS, Comparison, Sample, Side
+from harness.processes import BIN, PEERS, TOPOLOGIES, json_output
+from harness.results import MEGABYTES, MILLISECONDS, Comparison, Metric, Sample, Samples, Side
 
 TOPOLOGY = TOPOLOGIES / "jobs.yaml"
+FIRST_RUN = Metric("ms, first run")
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -20,32 +20,26 @@ def sample(check: Mapping[str, int], seconds: float, mebibytes: float) -> Sample
 
 
 def ours(bench: Bench, job: str, file: Path, *, durable: bool = False) -> Side:
-    def run() -> Sample:
-        folder = bench.new_folder()
-        command: list[str | Path] = [
-            BIN / "drpc",
-            "run",
-            TOPOLOGY,
-            "--job",
-            job,
-            "--set",
-            f"input={file}",
-            "--set",
-            f"cores={CORES}",
-        ]
-        if durable:
-            command += ["--data-dir", folder]
-        with (folder / "out").open("wb") as out, (folder / "errors").open("wb") as errors:
-            start = perf_counter()
-            child = subprocess.Popen(command, stdout=out, stderr=errors)
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds = perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise BenchError(f"job {job} failed: {(folder / 'errors').read_text()}")
-        return sample(json.loads((folder / "out").read_text()), seconds, usage.ru_maxrss / 1024)
+    """Runs twice, as each peer does. A virtual machine may have to get the first run's memory back from its host."""
 
-    return run
+    def once() -> Sample:
+        folder = bench.new_folder()
+        # A child of this process would count this one's memory in its peak.
+        measured = ("time", "--format=%M", "--output", folder / "peak", BIN / "drpc")
+        settings = ("--set", f"input={file}", "--set", f"cores={CORES}", *(("--data-dir", folder) if durable else ()))
+        start = perf_counter()
+        check = json_output(*measured, "run", TOPOLOGY, "--job", job, *settings)
+        return sample(check, perf_counter() - start, int((folder / "peak").read_text()) / 1024)
+
+    def twice() -> Sample:
+        first, second = once(), once()
+        return Sample(second.answer, {**second.figures, FIRST_RUN: first.figures[MILLISECONDS]})
+
+    return twice
+
+
+def first_run(work: str, samples: Samples) -> Comparison:
+    return Comparison(work, FIRST_RUN, samples.figures("drpc", FIRST_RUN), "", [], goal=0)
 
 
 def peer(bench: Bench, name: str, workload: str, file: Path) -> Side | None:
@@ -86,6 +80,7 @@ def many_keys(bench: Bench) -> Iterator[Comparison]:
     for metric in (MILLISECONDS, MEGABYTES):
         for other in ("DuckDB", "Jet"):
             yield samples.compare("job: count 10M lines, 2M distinct", metric, "drpc", other)
+    yield first_run("job: count 10M lines, 2M distinct", samples)
 
 
 def csv_groups(bench: Bench) -> Iterator[Comparison]:
@@ -114,3 +109,4 @@ def windows(bench: Bench) -> Iterator[Comparison]:
     work = "job: 3M JSON events in sliding windows"
     yield samples.compare(work, MILLISECONDS, "drpc", "Jet", goal=5)
     yield samples.compare(work, MEGABYTES, "drpc", "Jet")
+    yield first_run(work, samples)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,6 +87,11 @@ def call_distinct(file: Path) -> Run:
 WORKLOADS = {"word-count": word_count, "count-keys": count_keys, "votes": votes, "call-distinct": call_distinct}
 
 
+def peak_kibibytes() -> int:
+    """getrusage would count the memory of whatever started this process."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
 def main(workload: str, file: Path) -> None:
     cold, *warm = [WORKLOADS[workload](file) for _ in range(1 + int(os.environ.get("PEERS_REPS", "3")))]
     if any(run.check != cold.check for run in warm):
@@ -101,7 +105,7 @@ def main(workload: str, file: Path) -> None:
         "cold_seconds": round(cold.seconds, 6),
         "records": best.records,
         "records_per_second": round(best.records / best.seconds, 1),
-        "peak_rss_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "peak_rss_mb": peak_kibibytes() // 1024,
     }
     if best.latencies:
         for percent in (50, 99):
