@@ -12,6 +12,7 @@
 #include "trident/data/column_loops.h"
 #include "trident/data/digits.h"
 #include "trident/data/json_reader.h"
+#include "trident/data/json_stops.h"
 
 namespace trident {
 
@@ -84,12 +85,8 @@ class JsonShape {
 
   // The first quote, backslash or control character, or some place not far past `limit`.
   static const char* FindStop(const char* at, const char* limit) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
     for (; at < limit; at += 8) {
-      const uint64_t word = LoadWord(at);
-      // Only the lowest bit that is set can be trusted.
-      const uint64_t stops = (((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes) | (word - kOnes * ' ')) &
-                             ~word & kOnes * 0x80;
+      const uint64_t stops = JsonStops(LoadWord(at));
       if (stops != 0) return at + std::countr_zero(stops) / 8;
     }
     return at;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "absl/strings/escaping.h"
+#include "trident/data/json_stops.h"
 
 namespace trident {
 namespace {
@@ -90,26 +91,21 @@ char* WriteJsonDouble(double number, char* out) {
 }
 
 bool IsPlainInJson(std::string_view text) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  uint64_t troubles = 0;
-  // Sets the top bit of some byte if any is a control character, a quote or a backslash.
-  const auto look = [&troubles](uint64_t word) {
-    troubles |= ((word - ' ' * kOnes) | ((word ^ '"' * kOnes) - kOnes) | ((word ^ '\\' * kOnes) - kOnes)) & ~word;
-  };
+  uint64_t stops = 0;
   const auto load = [text]<typename Word>(size_t at, Word word) -> uint64_t {
     std::memcpy(&word, text.data() + at, sizeof word);
     return word;
   };
   // Loads overlap, as the text may have no padding.
   if (const size_t size = text.size(); size >= 8) {
-    for (size_t at = 0; at + 8 < size; at += 8) look(load(at, uint64_t{}));
-    look(load(size - 8, uint64_t{}));
+    for (size_t at = 0; at + 8 < size; at += 8) stops |= JsonStops(load(at, uint64_t{}));
+    stops |= JsonStops(load(size - 8, uint64_t{}));
   } else if (size >= 4) {
-    look(load(0, uint32_t{}) << 32 | load(size - 4, uint32_t{}));
+    stops = JsonStops(load(0, uint32_t{}) << 32 | load(size - 4, uint32_t{}));
   } else {
-    for (const char byte : text) look(static_cast<uint8_t>(byte) * kOnes);
+    for (const char byte : text) stops |= JsonStops(static_cast<uint8_t>(byte)) & 0xFF;
   }
-  return (troubles & 0x80 * kOnes) == 0;
+  return stops == 0;
 }
 
 void WriteJsonRows(const Chunk& rows, const std::vector<std::string>* names, size_t limit, Buffer<char>& out) {
