@@ -22,10 +22,10 @@ class Bench:
         self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="drpc-bench-")))
         self._shared: dict[object, object] = {}
 
-    def briefer(self, times: int) -> "Bench":
-        """The same run, for a workload that has many rows."""
+    def lasting(self, seconds: float) -> "Bench":
+        """The same run, with repetitions of another length."""
         brief = copy(self)
-        brief.seconds /= times
+        brief.seconds = seconds
         return brief
 
     def new_folder(self) -> Path:

@@ -36,7 +36,7 @@ def python_calls(execute: Callable[[str, str], str], function: str, args: Path, 
 
 def by_door(whole: Bench) -> Iterator[Comparison]:
     """States, a join, a sort, Lua and nested calls through each door and client, beside the stock gRPC client."""
-    bench = whole.briefer(10)
+    bench = whole.lasting(whole.seconds / 10)
     with ExitStack() as stack:
         server = stack.enter_context(drpc_server(bench, "--deploy", TOPOLOGIES / "features.yaml"))
         client = stack.enter_context(drpc.Client(server.address))

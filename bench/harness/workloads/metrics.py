@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from copy import copy
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -95,8 +94,7 @@ def cost(bench: Bench) -> Iterator[Comparison]:
     sentence, server = bench.input("sentence"), bench.shared(word_count_server)
 
     # Many short runs, as rates drift by more than the goal within seconds.
-    brief = copy(bench)
-    brief.seconds = SLICE_SECONDS
+    brief = bench.lasting(SLICE_SECONDS)
     sides = {
         "metrics": scraped(server, client_library(brief, server, "word-count", sentence, callers=64), RUNS_A_SCRAPE),
         "none": client_library(brief, bench.shared(server_without_metrics), "word-count", sentence, callers=64),
